@@ -8,6 +8,7 @@ rest stays unseen for counting false alarms.
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -15,18 +16,15 @@ from earsmith.audio import read_audio
 from earsmith.dataset import Dataset, Recording
 from earsmith.enrolment import thesis
 from earsmith.enrolment.background import (
-    CLIP_FRAMES,
     MODEL_PATH,
-    SOUNDS_PATH,
     Background,
     ErgodicHmm,
     HmmBackground,
-    Sounds,
     TemplateBackground,
-    condense,
-    restore,
 )
 from earsmith.enrolment.listening import listen
+from earsmith.enrolment.sound_model import CLIP_FRAMES, SoundModel
+from earsmith.enrolment.sounds import SoundModels, Sounds
 from earsmith.evaluation.mixing import Sound, to_pcm
 from earsmith.fixedpoint.blocks import keyword
 from earsmith.fixedpoint.blocks.frontend import band_levels
@@ -37,10 +35,14 @@ from earsmith.training.quantiser import Floats, lloyd
 
 NOISES = ("traffic", "babble", "other")
 RMS = 328  # 70 dB SPL
+SPEECH_STATES, OTHER_STATES = 256, 32  # of the sound models
+READERS = 56  # in their mixture
 PATTERNS = 14
-FEATURE_DEVIATION = 8  # so that the clamp lies four deviations out
-SPEECH_SHARE = 0.3  # of the covariance, beside that of what noise and microphones do
-SHRINKAGE = 0.1
+NOT_SPEECH_SHARE = 0.2  # beside speech, of what the patterns are fitted to
+# Of each feature. The clamp lies at 32, and the default recipe gains by having its extremes cut.
+CONTRAST_DEVIATION, CEPSTRUM_DEVIATION = 16, 8
+SPEECH_SHARE = 0.2  # of the covariance, beside that of what noise and microphones do
+SHRINKAGE = 0.6
 CODEBOOK_GAIN = 3  # a finer step for the codewords than the features have
 STRETCH_FRAMES = 700
 
@@ -50,58 +52,59 @@ def levels(recording: Recording) -> IntArray:
     return band_levels(to_pcm(sound.samples * (RMS / sound.power**0.5)))
 
 
-def clips(recordings: list[Recording]) -> IntArray:
-    frames = np.arange(CLIP_FRAMES)
-    return np.array([levels(each).take(frames, axis=0, mode="wrap") for each in recordings])
-
-
-def gains_q15(levels_q8: IntArray, tap: Callable[[keyword.Wiring], Field]) -> IntArray:
+def gains_q15(
+    levels_q8: IntArray, tap: Callable[[keyword.Wiring], Field], deviation: float
+) -> IntArray:
     """For the context stage: those that give each feature and each slope the same deviation."""
     source = listen(levels_q8, tap)
     deviations = np.column_stack([source.std(axis=0), (source[2:] - source[:-2]).std(axis=0)])
-    return quantise(FEATURE_DEVIATION / deviations.ravel(), 15)
+    return quantise(deviation / deviations.ravel(), 15)
 
 
 def listed(values: Floats) -> list:  # type: ignore[type-arg]
     return list(np.round(values.astype(float), 6).tolist())
 
 
-def template_background(sounds: Sounds, rng: np.random.Generator) -> TemplateBackground:
-    spectrum_q8 = 256 * np.log2(np.exp2(sounds.speech_q8 / 256).mean(axis=0))
+def template_background(
+    speech_q8: IntArray, sounds: Sounds, rng: np.random.Generator
+) -> TemplateBackground:
+    spectrum_q8 = 256 * np.log2(np.exp2(speech_q8 / 256).mean(axis=0))
     boosts_q8 = quantise(spectrum_q8.max() - spectrum_q8, 0)
-    stretches = np.array_split(sounds.speech_q8, len(sounds.speech_q8) // STRETCH_FRAMES)
+    stretches = np.array_split(speech_q8, len(speech_q8) // STRETCH_FRAMES)
     versions = [
         np.vstack([sounds.roughen(np.pad(s, [(100, 0), (0, 0)]), rng, quiet=q) for s in stretches])
         for q in (True, False)
     ]
-    gains = gains_q15(np.vstack(versions), lambda wiring: keyword.contrast(wiring, boosts_q8))
-    quiet, noisy = (
-        listen(each, lambda wiring: keyword.contrast_features(wiring, boosts_q8, gains))
-        for each in versions
-    )
+    contrast = partial(keyword.contrast, boosts_q8=boosts_q8)
+    gains = gains_q15(np.vstack(versions), contrast, CONTRAST_DEVIATION)
+    tap = partial(keyword.contrast_features, boosts_q8=boosts_q8, gains_q15=gains)
+    quiet, noisy, not_speech = (listen(each, tap) for each in (*versions, sounds.not_speech_q8))
     features = np.vstack([quiet, noisy])
     # Directions in which noise moves the features count for less.
     covariance = np.cov((quiet - noisy).T) / 2 + SPEECH_SHARE * np.cov(features.T)
     variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances + SHRINKAGE * variances.mean())
-    centred = features - features.mean(axis=0)
-    whitening /= (centred @ whitening).std()
+    centre = features.mean(axis=0)
+    whitening /= ((features - centre) @ whitening).std()
+    heard = np.vstack([features, rng.choice(not_speech, int(NOT_SPEECH_SHARE * len(features)))])
     return TemplateBackground(
         boosts_q8=boosts_q8.tolist(),
         gains_q15=gains.tolist(),
-        centre=listed(features.mean(axis=0)),
+        centre=listed(centre),
         whitening=listed(whitening),
-        patterns=listed(lloyd(centred @ whitening, PATTERNS, rng)),
+        patterns=listed(lloyd((heard - centre) @ whitening, PATTERNS, rng)),
     )
 
 
-def hmm_background(sounds: Sounds, rng: np.random.Generator) -> HmmBackground:
-    gains = gains_q15(sounds.speech_q8, keyword.cepstra)
+def hmm_background(
+    speech_q8: IntArray, noises_q8: list[IntArray], rng: np.random.Generator
+) -> HmmBackground:
+    gains = gains_q15(speech_q8, keyword.cepstra, CEPSTRUM_DEVIATION)
     gains[0] = 0  # the level itself is left out, and its slope is kept
-    silence = np.zeros_like(sounds.noises_q8[0])
+    clips = [each[:CLIP_FRAMES] for each in noises_q8]
     speech, noise = (
         listen(each, lambda wiring: keyword.cepstral_features(wiring, gains))
-        for each in (sounds.speech_q8, np.vstack([*sounds.noises_q8, silence]))
+        for each in (speech_q8, np.vstack([*clips, np.zeros_like(clips[0])]))
     )
     centres = lloyd(speech.astype(float), thesis.CODEWORDS, rng)
     weights = np.rint(CODEBOOK_GAIN * centres)
@@ -124,18 +127,22 @@ def hmm_background(sounds: Sounds, rng: np.random.Generator) -> HmmBackground:
 def main(corpus: str) -> None:
     names = ["speech", "long_speech", "music", *NOISES]
     classes = Dataset.open(corpus).only(names, "train", share_alike=False).classes
-    readers = [r for r in classes["long_speech"] if r.path.name.startswith("libri_mix_train")]
-    speech, music = classes["speech"] + readers, classes["music"]
-    noises = [recording for name in NOISES for recording in classes[name]]
-    speech_q8 = condense(np.vstack([levels(each) for each in speech]))
-    noises_q8, music_q8 = condense(clips(noises)), condense(clips(music))
-    np.savez_compressed(SOUNDS_PATH, speech_q8=speech_q8, noises_q8=noises_q8, music_q8=music_q8)
-    sounds, rng = Sounds(*map(restore, (speech_q8, noises_q8, music_q8))), np.random.default_rng(0)
+    (mixture,) = (r for r in classes.pop("long_speech") if "libri_mix_train" in r.path.name)
+    heard = {name: [levels(each) for each in recordings] for name, recordings in classes.items()}
+    heard["speech"] += np.array_split(levels(mixture), READERS)
+    rng = np.random.default_rng(0)
+    models = SoundModels(
+        speech=SoundModel.fit(heard["speech"], SPEECH_STATES, rng),
+        noises=[SoundModel.fit(heard[name], OTHER_STATES, rng) for name in NOISES],
+        music=SoundModel.fit(heard["music"], OTHER_STATES, rng),
+    )
+    speech_q8, noises_q8 = np.vstack(heard["speech"]), [e for name in NOISES for e in heard[name]]
     Background(
         description="Speech, noise and music in general, for `earsmith enroll`. See NOTICE.",
-        sources=[recording.path.name for recording in (*speech, *noises, *music)],
-        default=template_background(sounds, rng),
-        thesis=hmm_background(sounds, rng),
+        sources=[each.path.name for group in (*classes.values(), [mixture]) for each in group],
+        default=template_background(speech_q8, models.draw(rng), rng),
+        thesis=hmm_background(speech_q8, noises_q8, rng),
+        sounds=models,
     ).save(MODEL_PATH)
 
 

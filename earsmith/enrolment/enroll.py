@@ -13,7 +13,6 @@ from earsmith.documents import Section, check, unknown
 from earsmith.enrolment import templates, thesis, threshold
 from earsmith.enrolment.background import shipped_background, shipped_sounds
 from earsmith.enrolment.listening import FRAMES_PER_S, peaks
-from earsmith.enrolment.rehearsal import rehearse
 from earsmith.enrolment.screening import read_limited, screen
 from earsmith.enrolment.takes import Take
 from earsmith.evaluation.mixing import sampled_at
@@ -91,13 +90,10 @@ def _fit(takes: Sequence[Take], recipe: str, own_q8: IntArray) -> _Fitted:
         detector = thesis.fit(takes, background.thesis, sounds, own_q8, rng)
     else:
         detector = templates.fit(takes, background.default, sounds, own_q8, rng)
-    take_scores = threshold.word_scores(detector, rehearse(takes, sounds, rng, [False, True] * 4))
-    rare = threshold.rare_score(detector, sounds)
-    if len(own_q8):
-        rare = max(rare, float(threshold.scores(detector, own_q8).max()))
-    known = int(threshold.scores(detector, sounds.everything_q8).max())
-    level = max(threshold.choose(rare, take_scores, recipe), known)
-    return _Fitted(detector, level, take_scores[: len(takes)])
+    marks = threshold.Landmarks.of(detector, takes, sounds, own_q8)
+    return _Fitted(
+        detector, marks.threshold(threshold.TOWARDS_TAKES[type(detector)]), marks.takes[0]
+    )
 
 
 def _without_the_word(

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earsmith.enrolment.background import Sounds, TemplateBackground
+from earsmith.enrolment.background import TemplateBackground
 from earsmith.enrolment.rehearsal import rehearse
+from earsmith.enrolment.sounds import Sounds
 from earsmith.enrolment.takes import Take
 from earsmith.enrolment.templates import (
     AFTER_STEPS,

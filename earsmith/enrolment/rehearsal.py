@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earsmith.enrolment.background import Sounds
 from earsmith.enrolment.listening import FRAMES_PER_S
+from earsmith.enrolment.sounds import Sounds
 from earsmith.enrolment.takes import Take
 from earsmith.fixedpoint.formats import IntArray
 

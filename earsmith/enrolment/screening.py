@@ -18,10 +18,10 @@ MIN_TAKES, ADVISED_TAKES, MAX_TAKES = 5, 8, 100
 MAX_RECORDING_S = 600
 SHORT_WORD_S, LONGEST_WORD_S = 0.45, 2.0
 
-# On the corpus's training takes, a word's median likeness is 0.48 or more, and that of different
-# words or of scraps of one reader's speech under 0.39.
-ONE_WORD_LIKENESS = 0.41
-ODD_LIKENESS, ODD_SHARE = 0.34, 0.55  # a take is odd below either; the share is of the median
+# Ten real takes of a word have a median likeness of 0.54 or more. A mixture of words, or scraps of
+# one reader's speech, has 0.43 or less.
+ONE_WORD_LIKENESS = 0.46
+ODD_LIKENESS, ODD_SHARE = 0.39, 0.65  # a take is odd below either; the share is of the median
 MOST_ODD = 1 / 3
 STEADY_DB = 1.5
 FAINT_ENERGY = 0.1  # beside a recording's strong sounds

@@ -5,12 +5,14 @@ Scores are in nats. A pattern is a row of weights on the whitened features and o
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.enrolment.background import Sounds, TemplateBackground
+from earsmith.enrolment.background import TemplateBackground
 from earsmith.enrolment.listening import frames_per_step, listen, peaks
 from earsmith.enrolment.rehearsal import Rehearsal, jumble, rehearse
+from earsmith.enrolment.sounds import Sounds
 from earsmith.enrolment.takes import Take
 from earsmith.enrolment.warping import MAX_GAP, best_paths, gap_penalties, warp
 from earsmith.fixedpoint.blocks.keyword import QUARTERS, Templates, contrast_features
@@ -22,17 +24,19 @@ from earsmith.training.quantiser import Floats
 
 STEP_FRAMES = frames_per_step(QUARTERS[0])
 MAX_STATES = 20
-STEPS_PER_STATE = 1.6
+STEPS_PER_STATE = 1.8
 BEFORE_STEPS, AFTER_STEPS = 2, 1  # of silence, which are part of the word
 END_SLACK_STEPS = 6  # by which a path may end either side of a take's trimmed end
 
 NOISY = (False, True, True) * 4
 AVERAGING_PASSES = 4
 ROUNDS = 3
-NEAR_MISSES = 300  # more in each round
+NEAR_MISSES = 100  # more in each round, from each kind of sound
 NEWTON_STEPS = 5
 TAKES_WEIGHT = 100  # of all takes together, in near misses
 SOFTNESS_NATS = 1  # per state: the margin that the loss asks for
+JUMBLE_WEIGHT = 0.5  # they come nearest of all, and would drown the other near misses
+NOT_SPEECH_NATS = 2  # per state: an extra margin, as real noise and music vary more than drawn
 STIFFNESS = 15  # over the number of states: how firmly the averages hold
 
 MATCH_PER_NAT = 128  # less, if a word's weights would not fit
@@ -96,6 +100,14 @@ def windows(points: Floats, ends: IntArray, length: int) -> Floats:
     return np.asarray(points.take(ends[:, None] + np.arange(1 - length, 1), axis=0, mode="clip"))
 
 
+class _Foil(NamedTuple):
+    """Sound that is not the word."""
+
+    points: Floats
+    weight: float = 1
+    margin: float = 0
+
+
 def fit(
     takes: Sequence[Take],
     background: TemplateBackground,
@@ -119,8 +131,13 @@ def fit(
     for _ in range(AVERAGING_PASSES):
         average = patterns(align(words, average, 2 * END_SLACK_STEPS)[1].mean(axis=0)[:, :-1])
 
-    others = np.vstack([sounds.everything_q8, jumble(takes, sounds, rng), own_speech_q8])
-    others_points = space.points(others)
+    foils = [
+        _Foil(space.points(sounds.speech_q8)),
+        _Foil(space.points(sounds.not_speech_q8), margin=NOT_SPEECH_NATS * count),
+        _Foil(space.points(jumble(takes, sounds, rng)), weight=JUMBLE_WEIGHT),
+    ]
+    if len(own_speech_q8):
+        foils.append(_Foil(space.points(own_speech_q8)))
     change = np.zeros_like(average)
 
     def evidence(examples: Floats, slack: int) -> Floats:
@@ -129,22 +146,25 @@ def fit(
         met = met.reshape(len(met), -1)
         return np.column_stack([scores - met @ change.ravel(), met])
 
-    misses = np.empty((0, 1 + average.size), np.float32)
-    for _ in range(ROUNDS):
-        scores = warp(space.terms(others_points, average + change), penalties)[:, -1]
-        nearest = windows(others_points, peaks(scores, NEAR_MISSES, count), longest)
-        misses = np.vstack([misses, evidence(nearest, 1)])
+    misses, weights = [], []
+    for rounds in range(1, ROUNDS + 1):
+        for foil in foils:
+            scores = warp(space.terms(foil.points, average + change), penalties)[:, -1]
+            found = evidence(windows(foil.points, peaks(scores, NEAR_MISSES, count), longest), 1)
+            found[:, 0] += foil.margin
+            misses.append(found)
+            weights.append(np.full(len(found), foil.weight))
         hits = evidence(words, 2 * END_SLACK_STEPS)
-        change = _separate(hits, misses, count).reshape(average.shape)
+        change = _separate(hits, np.vstack(misses), np.concatenate(weights) / rounds, count)
     return space.detector(average + change, penalties)
 
 
-def _separate(hits: Floats, misses: Floats, states: int) -> Floats:
-    """The small change of weights that best parts the two: ridge logistic regression."""
+def _separate(hits: Floats, misses: Floats, miss_weights: Floats, states: int) -> Floats:
+    """The small change of patterns that best parts the two: ridge logistic regression."""
     both = np.vstack([hits, misses]).astype(float) / (SOFTNESS_NATS * states)
     scores, slopes = both[:, 0], both[:, 1:]
     is_hit = np.arange(len(both)) < len(hits)
-    weights = np.where(is_hit, TAKES_WEIGHT / len(hits), NEAR_MISSES / len(misses))
+    weights = np.append(np.full(len(hits), TAKES_WEIGHT / len(hits)), miss_weights)
     # The last unknown is the boundary, which is all but free to move.
     slopes = np.column_stack([slopes, np.ones(len(both))])
     ridge = np.append(np.full(slopes.shape[1] - 1, STIFFNESS / states), 1e-2)
@@ -161,4 +181,4 @@ def _separate(hits: Floats, misses: Floats, states: int) -> Floats:
         spread = slopes * np.sqrt(weights * belief * (1 - belief))[:, None]
         step = np.linalg.solve(spread.T @ spread + np.diag(ridge), gradient)
         change = min((change - step / 2**halvings for halvings in range(8)), key=loss)
-    return change[:-1].astype(np.float32)
+    return change[:-1].reshape(states, -1).astype(np.float32)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from earsmith.enrolment.background import ErgodicHmm, HmmBackground, Sounds
+from earsmith.enrolment.background import ErgodicHmm, HmmBackground
 from earsmith.enrolment.listening import FRAMES_PER_S, frames_per_step, listen
 from earsmith.enrolment.rehearsal import rehearse
+from earsmith.enrolment.sounds import Sounds
 from earsmith.enrolment.takes import Take
 from earsmith.fixedpoint.blocks.keyword import HALVES, Hmms, cepstral_features
 from earsmith.fixedpoint.formats import IntArray

@@ -8,7 +8,7 @@ from earsmith.fixedpoint.formats import IntArray
 from earsmith.training.quantiser import Floats
 
 MAX_GAP = 4
-PENALTY_NATS = 2  # for a gap of twice or half the usual one
+PENALTY_NATS = 6  # for a gap of twice or half the usual one
 
 
 def gap_penalties(usual_gap: float) -> Floats:
