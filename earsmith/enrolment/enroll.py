@@ -27,7 +27,7 @@ from earsmith.model_file import Name
 
 RECIPES = ("default", "thesis")
 MAX_OWN_SPEECH_S = 3600
-_NO_SPEECH = np.empty((0, BANDS), np.int16)
+NO_SPEECH = np.empty((0, BANDS), np.int16)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def enroll(
     design_hz = Design.load(design).sample_rate_hz
     used, warnings = screen(listed(takes), sample_rate_hz, np.random.default_rng(0))
     heard = [take.heard_at(design_hz) for take in used]
-    fitted = _fit(heard, recipe, _NO_SPEECH)
+    fitted = _fit(heard, recipe, NO_SPEECH)
     if sources := listed(own_speech):
         own_q8 = _without_the_word(sources, sample_rate_hz, design_hz, fitted, warnings)
         fitted = _fit(heard, recipe, own_q8)
@@ -105,7 +105,7 @@ def _without_the_word(
 ) -> IntArray:
     """The wearer's speech, less what is nearer to the takes than to the threshold."""
     sure = (fitted.threshold + max(np.median(fitted.take_scores), fitted.threshold)) / 2
-    parts = [_NO_SPEECH]
+    parts = [NO_SPEECH]
     for source in sources:
         stream, samples = read_limited(source, rate_hz, MAX_OWN_SPEECH_S)
         levels_q8 = band_levels(sampled_at(np.pad(samples, (0, SAMPLE_RATE_HZ // 2)), design_hz))

@@ -41,9 +41,8 @@ def play(
     parts, starts, ends = [np.zeros(2 * GAP_BLOCKS * BLOCK, np.float32)], [], []
     position = len(parts[0])
     for take in takes:
-        gain = 32768 * 10 ** (WORD_DB_FS / 20) / Sound(take.word).power ** 0.5
-        centred = take.samples - np.float32(take.samples.mean())
-        parts.append(np.pad(gain * centred, (0, GAP_BLOCKS * BLOCK + -len(centred) % BLOCK)))
+        played = word_gain(take) * (take.samples - np.float32(take.samples.mean()))
+        parts.append(np.pad(played, (0, GAP_BLOCKS * BLOCK + -len(played) % BLOCK)))
         starts.append(position)
         ends.append(position + take.end * SIZE)
         position += len(parts[-1])
@@ -51,6 +50,11 @@ def play(
     if noise:
         samples += noise.excerpt(position // BLOCK, rng, WORD_DB_FS - snr_db)
     return Stream(to_pcm(samples), *np.divide([starts, ends], SAMPLE_RATE_HZ))
+
+
+def word_gain(take: Take) -> float:
+    """What brings the word to 70 dB SPL."""
+    return float(32768 * 10 ** (WORD_DB_FS / 20) / Sound(take.word).power ** 0.5)
 
 
 def read_takes(recordings: Sequence[Recording]) -> list[Take]:
