@@ -1,6 +1,6 @@
 """The default keyword recipe on the corpus, in variations of the protocol of `eval keyword`.
 
-Needs EARSMITH_CORPUS, and about five minutes.
+Needs EARSMITH_CORPUS, and about five minutes on two cores.
 """
 
 import os

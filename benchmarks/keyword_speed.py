@@ -1,44 +1,51 @@
-"""How fast one keyword is spotted from samples by the `sim` and `host` engines.
+"""How fast one keyword is spotted from samples, by `sim` and `host` and by PocketSphinx.
 
 The word is a scrap of the synthetic clip. Times are the process's, and each is the best of three.
 """
 
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import soxr
+from pocketsphinx import Decoder
+from speed import synthetic_takes
 
 import earsmith
 from earsmith.cli.common import print_table
 from earsmith.enrolment.enroll import RECIPES
+from earsmith.evaluation.mixing import Pcm
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
-RATE_HZ = 16_000
-REPEATS = 80  # of the clip: about an hour
+LENGTHS_S = (2, 60, 3600)
 
 
-def best_s(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+def peer(decoder: Decoder, samples: Pcm) -> None:
+    decoder.start_utt()
+    for second in np.split(samples, len(samples) // SAMPLE_RATE_HZ):
+        decoder.process_raw(second.tobytes())
+    decoder.end_utt()
+
+
+def times_real_time(spot: Callable[[Pcm], object], samples: Pcm) -> str:
+    best_s = min(timeit.repeat(partial(spot, samples), timer=time.process_time, repeat=3, number=1))
+    return f"{len(samples) / SAMPLE_RATE_HZ / best_s:,.0f}"
 
 
 def main() -> None:
-    clip = earsmith.read_audio(earsmith.SYNTHETIC_CLIP)
-    word, audio = clip[RATE_HZ : RATE_HZ + 13_000], np.tile(clip, REPEATS)
-    paces = np.linspace(0.95, 1.05, 10)
-    takes = [np.pad(soxr.resample(word, RATE_HZ * pace, RATE_HZ), RATE_HZ // 2) for pace in paces]
-    rows = [["recipe", "sim, x real time", "host, x real time"]]
+    spotters: dict[str, Callable[[Pcm], object]] = {}
     for recipe in RECIPES:
-        model = earsmith.enroll(takes, "word", recipe).model
+        model = earsmith.enroll(synthetic_takes(), "word", recipe).model
         design = earsmith.Design.load({"keyword": {"models": [model]}})
-        runs = (partial(earsmith.run, audio, design, engine=name) for name in ("sim", "host"))
-        speeds = (len(audio) / RATE_HZ / best_s(run) for run in runs)
-        rows.append([recipe, *(f"{speed:,.0f}" for speed in speeds)])
+        for engine in ("sim", "host"):
+            spotters[f"{recipe}, {engine}"] = partial(earsmith.run, design=design, engine=engine)
+    spotters["PocketSphinx"] = partial(peer, Decoder(keyphrase="computer", loglevel="FATAL"))
+    clip = earsmith.read_audio(earsmith.SYNTHETIC_CLIP)
+    inputs = [np.resize(clip, seconds * SAMPLE_RATE_HZ) for seconds in LENGTHS_S]
+    rows = [["x real time", *(f"{seconds:,} s" for seconds in LENGTHS_S)]]
+    for name, spot in spotters.items():
+        rows.append([name, *(times_real_time(spot, samples) for samples in inputs)])
     print_table(rows)
 
 

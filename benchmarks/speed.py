@@ -77,12 +77,18 @@ def at_pace(samples: np.ndarray, pace: float) -> np.ndarray:
     return np.asarray(soxr.resample(samples, SAMPLE_RATE_HZ * pace, SAMPLE_RATE_HZ))
 
 
-def write_takes() -> list[str]:
+def synthetic_takes() -> list[np.ndarray]:
+    """A scrap of the synthetic clip, at ten paces."""
     word = earsmith.read_audio(earsmith.SYNTHETIC_CLIP)[SAMPLE_RATE_HZ:][:13_000]
-    names = [f"take{number}.wav" for number in range(10)]
-    for name, pace in zip(names, np.linspace(0.95, 1.05, len(names)), strict=True):
-        soundfile.write(name, np.pad(at_pace(word, pace), SAMPLE_RATE_HZ // 2), SAMPLE_RATE_HZ)
-    return names
+    paces = np.linspace(0.95, 1.05, 10)
+    return [np.pad(at_pace(word, pace), SAMPLE_RATE_HZ // 2) for pace in paces]
+
+
+def write_takes() -> list[str]:
+    takes = {f"take{number}.wav": take for number, take in enumerate(synthetic_takes())}
+    for name, take in takes.items():
+        soundfile.write(name, take, SAMPLE_RATE_HZ)
+    return list(takes)
 
 
 def on_audio(name: str, arguments: str, call: Callable[[str], object], most_s: int) -> Feature:

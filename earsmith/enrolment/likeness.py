@@ -9,7 +9,6 @@ from earsmith.enrolment.rehearsal import rehearse
 from earsmith.enrolment.sounds import Sounds
 from earsmith.enrolment.takes import Take
 from earsmith.enrolment.templates import (
-    AFTER_STEPS,
     BEFORE_STEPS,
     END_SLACK_STEPS,
     Space,
@@ -30,7 +29,7 @@ def likeness(
     """Of each take to each other one: the mean cosine along their best alignment."""
     rehearsal = rehearse(takes, sounds, rng, [False])
     points, (first, last) = Space(background).points(rehearsal.levels_q8), word_steps(rehearsal)
-    samples = _unit(evenly(points, first + BEFORE_STEPS, last - AFTER_STEPS, STATES))
+    samples = _unit(evenly(points, first + BEFORE_STEPS, last, STATES))
     words = _unit(windows(points, last + END_SLACK_STEPS, MAX_GAP * STATES)[..., :-1])
     free = np.zeros(MAX_GAP)
     sums = np.array([best_paths(words @ each.T, free, 2 * END_SLACK_STEPS)[0] for each in samples])

@@ -18,6 +18,7 @@ EDGE_DB = 35  # and what adjoins that, down to here
 CLEAR_DB = 8  # or to this far above the background
 STANDS_OUT_DB = 12
 HISS_DB_PER_BAND = 1.5  # a second look with this tilt finds a faint s at either end
+SIBILANT_DB = 10  # an s this near the peak of that look counts even behind a long, soft n
 
 PAUSE_FRAMES = round(0.36 * FRAMES_PER_S)  # a shorter silence lies within a word
 CLOSURE_FRAMES = round(0.12 * FRAMES_PER_S)  # the silence of a plosive at either end
@@ -113,8 +114,10 @@ def _utterances(levels_q8: IntArray) -> list[tuple[int, int]]:
             loud = free & (power_db > (peak_db + background_db) / 2)
             start, end = _grow(loud, peak, peak + 1, PAUSE_FRAMES)
         voiced = np.count_nonzero(power_db[start:end] > peak_db - CORE_DB)
-        audible = _audible(power_db, around) | _audible(hiss_db, around)
-        first, last = _grow(free & audible, start, end, CLOSURE_FRAMES)
+        sibilant = _audible(hiss_db, around, SIBILANT_DB)
+        audible = _audible(power_db, around, EDGE_DB) | _audible(hiss_db, around, EDGE_DB)
+        first, last = _grow(free & sibilant, start, end, MARGIN_FRAMES)
+        first, last = _grow(free & audible, first, last, CLOSURE_FRAMES)
         first, last = max(first, start - MARGIN_FRAMES), min(last, end + MARGIN_FRAMES)
         free[max(first - CLOSURE_FRAMES, 0) : last + CLOSURE_FRAMES] = False
         if voiced >= CLICK_FRAMES and peak_db >= background_db + STANDS_OUT_DB:
@@ -123,9 +126,9 @@ def _utterances(levels_q8: IntArray) -> list[tuple[int, int]]:
     return sorted(found)
 
 
-def _audible(power_db: FloatArray, around: slice) -> NDArray[np.bool_]:
+def _audible(power_db: FloatArray, around: slice, depth_db: float) -> NDArray[np.bool_]:
     near_db = power_db[around]
-    return power_db > max(near_db.max() - EDGE_DB, np.percentile(near_db, 10) + CLEAR_DB)
+    return power_db > max(near_db.max() - depth_db, np.percentile(near_db, 10) + CLEAR_DB)
 
 
 def _grow(loud: NDArray[np.bool_], start: int, end: int, gap: int) -> tuple[int, int]:

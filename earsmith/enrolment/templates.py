@@ -25,10 +25,10 @@ from earsmith.training.quantiser import Floats
 STEP_FRAMES = frames_per_step(QUARTERS[0])
 MAX_STATES = 20
 STEPS_PER_STATE = 1.8
-BEFORE_STEPS, AFTER_STEPS = 2, 1  # of silence, which are part of the word
+BEFORE_STEPS = 2  # of silence, which are part of the word. Any after it would delay the event.
 END_SLACK_STEPS = 6  # by which a path may end either side of a take's trimmed end
 
-NOISY = (False, True, True) * 4
+NOISY = (False, True, True) * 8
 AVERAGING_PASSES = 4
 ROUNDS = 3
 NEAR_MISSES = 100  # more in each round, from each kind of sound
@@ -87,7 +87,7 @@ def patterns(means: Floats) -> Floats:
 def word_steps(rehearsal: Rehearsal) -> tuple[IntArray, IntArray]:
     """The first and the last step of each word. Features lag their frames by one step."""
     first, last = (frames // STEP_FRAMES + 1 for frames in (rehearsal.starts, rehearsal.ends))
-    return first - BEFORE_STEPS, last + AFTER_STEPS
+    return first - BEFORE_STEPS, last
 
 
 def evenly(points: Floats, first: IntArray, last: IntArray, states: int) -> Floats:

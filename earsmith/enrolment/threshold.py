@@ -24,7 +24,7 @@ END_STEPS = round(0.3 * STEPS_PER_S)
 
 # The thesis's recipe misses most takes in noise, so their scores there say nothing.
 NOISY = {Templates: (False, True) * 4, Hmms: (False,) * 2}
-TOWARDS_TAKES = {Templates: 0.47, Hmms: 0.4}
+TOWARDS_TAKES = {Templates: 0.5, Hmms: 0.43}
 WEAK_PERCENTILE = 25
 TAIL_PEAKS = 20
 ALARMS_PER_HOUR = 1 / 4
@@ -39,7 +39,7 @@ def scores(detector: Templates | Hmms, levels_q8: IntArray) -> IntArray:
 class Landmarks:
     """The scores that a threshold is placed among."""
 
-    speech: float  # the mean of the best in drawn speech
+    speech: float  # the mean of the best in drawn speech, or the best in the wearer's
     least: float  # the best of any other sound, or what speech reaches at ALARMS_PER_HOUR
     takes: IntArray  # [rehearsal, take]; the first rehearsal is in quiet
 
@@ -56,8 +56,11 @@ class Landmarks:
         speech, per_hour = np.mean(highest), TAIL_PEAKS / (len(heard) / STEPS_PER_S / 3600)
         # The tail is taken to be exponential, out to a rate that is too low to observe.
         rare = foot + (speech - foot) * np.log(per_hour / ALARMS_PER_HOUR)
-        known = scores(detector, np.vstack([own_q8, sounds.not_speech_q8])).max()
-        return cls(speech, max(rare, known, *highest), np.reshape(best, (-1, len(takes))))
+        least = max(rare, *highest, scores(detector, sounds.not_speech_q8).max())
+        if len(own_q8):
+            own = scores(detector, own_q8).max()
+            speech, least = max(speech, own), max(least, own)
+        return cls(speech, least, np.reshape(best, (-1, len(takes))))
 
     def threshold(self, towards_takes: float) -> int:
         weak = float(np.percentile(self.takes, WEAK_PERCENTILE))

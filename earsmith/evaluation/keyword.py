@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from earsmith.dataset import Dataset, Recording
 from earsmith.design import DesignSource
@@ -64,17 +65,23 @@ def evaluate_keyword(
 
     recordings = [recording for each in kinds.values() for recording in each]
     tally = Tally(progress, len(recordings) + len(keywords))
-    heard: list[dict[Recording, IntArray]] = [{} for _ in keywords]
-    for recording in tally.count(recordings):
-        levels_q8 = stimuli.levels_of(recording, rate_hz)
-        if len(levels_q8) < threshold.STEP_FRAMES:
-            raise EarsmithError(f"{recording.path} is too short to listen to; leave it out")
-        for keyword, scores in zip(keywords, heard, strict=True):
-            scores[recording] = threshold.scores(keyword.detector, levels_q8)
+    # Decoding takes most of the time, and releases the interpreter's lock.
+    scored = Parallel(-1, backend="threading", return_as="generator")(
+        delayed(_listen)(recording, keywords, rate_hz) for recording in recordings
+    )
+    by_word = zip(*tally.count(scored), strict=True)
+    heard = [dict(zip(recordings, scores, strict=True)) for scores in by_word]
     pairs = tally.count(zip(keywords, heard, strict=True))
     return KeywordReport(
         [_report(word, rate_hz, data, noises, kinds, scores, rng) for word, scores in pairs]
     )
+
+
+def _listen(recording: Recording, keywords: Sequence[Keyword], rate_hz: int) -> list[IntArray]:
+    levels_q8 = stimuli.levels_of(recording, rate_hz)
+    if len(levels_q8) < threshold.STEP_FRAMES:
+        raise EarsmithError(f"{recording.path} is too short to listen to; leave it out")
+    return [threshold.scores(keyword.detector, levels_q8) for keyword in keywords]
 
 
 def _step_s(rate_hz: int) -> float:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,13 @@ from support.keywords import design, model
 def test_a_model_survives_its_file(recipe, tmp_path):
     model("one", recipe).save(tmp_path / "one.json")
     assert earsmith.KeywordModel.read(tmp_path / "one.json") == model("one", recipe)
+
+
+@pytest.mark.parametrize(("recipe", "time_s"), [("default", 10.208), ("thesis", 10.112)])
+def test_a_model_from_the_first_release_hears_what_it_heard_then(recipe, time_s, clip):
+    stored = Path(__file__).parents[1] / "released" / f"keyword_{recipe}.json"
+    events = earsmith.run(clip, design(str(stored), model("two", recipe))).events
+    assert [event.time_s for event in events if event.label == "one"] == [time_s]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,16 @@ def model(name, recipe="default"):
     return earsmith.enroll(takes(name), name, recipe).model
 
 
+def steady_sounds(seconds=20):
+    """Noises, tones and buzzes, each of which starts and stops in silence."""
+    white = np.random.default_rng(0).normal(0, 0.02, seconds * RATE)
+    rumble = np.convolve(white, np.hanning(40) / 4, "same")
+    turns = 2 * np.pi * np.arange(seconds * RATE) / RATE
+    tones = [0.05 * wave(hz * turns) for hz in (120, 440, 3000) for wave in (np.sin, np.tan)]
+    sounds = [white, rumble, *np.clip(tones, -0.05, 0.05)]
+    return np.concatenate([np.pad(sound, 5 * RATE) for sound in sounds])
+
+
 def design(*models, **settings):
     return {"keyword": {"models": list(models), **settings}}
 

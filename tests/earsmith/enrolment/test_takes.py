@@ -35,6 +35,12 @@ def test_a_faint_final_hiss_is_part_of_the_word():
     assert lengths(tone(0.5, 3000), hiss) == pytest.approx([0.65], abs=0.04)
 
 
+def test_an_s_behind_a_long_soft_n_is_part_of_a_word_that_is_cut_without_silence():
+    parts = tone(0.5, 3000), tone(0.16, 100), tone(0.08, 200, hz=6000)
+    (take,) = find_takes(np.concatenate(parts).astype(np.int16), "")
+    assert take.seconds == pytest.approx(0.74, abs=0.03)
+
+
 def test_a_click_is_no_take():
     assert lengths(tone(0.01, 20000), tone(1, 0), tone(0.5, 5000)) == pytest.approx([0.5], abs=0.04)
 

@@ -12,7 +12,7 @@ from earsmith.evaluation.keyword import events_s
 from earsmith.evaluation.keyword_report import Alarms
 from earsmith.fixedpoint.blocks.frontend import band_levels
 from support.cli import earsmith as command
-from support.keywords import RATE, design, model, say
+from support.keywords import RATE, design, model, say, steady_sounds
 
 
 @pytest.fixture
@@ -98,6 +98,19 @@ def test_the_default_recipe_on_the_corpus(corpus):
     assert speech.events <= 6
     assert report.alarms["music"].events == 0
     assert not any(word.repeats for word in report.words)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", ["default", "thesis"])
+def test_no_real_word_is_heard_in_silence_or_steady_sounds(corpus, recipe):
+    takes = earsmith.Dataset.open(corpus).only(["keyword"], "train").recordings
+    models = [
+        earsmith.enroll([take.path for take in takes if take.label == word], word, recipe).model
+        for word in {take.label for take in takes}
+    ]
+    assert len(models) == 7
+    for gain in (0.03, 1, 10):
+        assert earsmith.run(gain * steady_sounds(), design(*models)).events == []
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import verify
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8
 from support.designs import with_edges
-from support.keywords import RATE, design, model, random_keywords, say
+from support.keywords import RATE, design, model, random_keywords, say, steady_sounds
 
 RECIPES = ["default", "thesis"]
 
@@ -52,12 +52,7 @@ def test_a_minimum_level_keeps_a_bystander_out(db_spl, events):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_silence_steady_noise_and_tones_give_no_event(recipe):
-    white = np.random.default_rng(0).normal(0, 0.02, 20 * RATE)
-    rumble = np.convolve(white, np.hanning(40) / 4, "same")
-    turns = 2 * np.pi * np.arange(20 * RATE) / RATE
-    tones = [0.05 * wave(hz * turns) for hz in (120, 440, 3000) for wave in (np.sin, np.tan)]
-    sounds = [white, rumble, *np.clip(tones, -0.05, 0.05)]
-    assert heard(np.concatenate([np.pad(s, 5 * RATE) for s in sounds]), model("one", recipe)) == []
+    assert heard(steady_sounds(), model("one", recipe)) == []
 
 
 def test_the_label_is_held_for_a_moment_and_is_a_point_on_a_label_track():
