@@ -35,11 +35,15 @@ def enrol(data: Dataset, word: str, *, with_fillers: bool = False) -> Enrolment:
     return earsmith.enroll(takes, word, own_speech=[each.path for each in own])
 
 
-def swapped(data: Dataset, words: Sequence[str]) -> Dataset:
+def words_of(data: Dataset) -> list[str]:
+    return sorted({recording.label for recording in data.classes[KEYWORD]})
+
+
+def swapped(data: Dataset) -> Dataset:
     """Each word's first ten test takes are enrolled, and its ten training takes are scored."""
     takes = [
         replace(recording, split=new)
-        for word in words
+        for word in words_of(data)
         for old, new in (("test", "train"), ("train", "test"))
         for recording in stimuli.takes_of(data, word, old)[:10]
     ]
@@ -98,14 +102,13 @@ def main() -> None:
         print("keyword_accuracy: skipped; set EARSMITH_CORPUS to the folder of real recordings")
         return
     data, evaluate = Dataset.open(corpus), earsmith.evaluate_keyword
-    words = sorted({recording.label for recording in data.classes[KEYWORD]})
-    enrolled = [enrol(data, word) for word in words]
+    enrolled = [enrol(data, word) for word in words_of(data)]
     alarms = (f"alarms in {kind}" for kind in (SPEECH, *stimuli.SOUNDS))
     print_table(
         [
             ["variation", "quiet", *stimuli.SNR_DB, *alarms, "other words"],
             row("none", evaluate(data, [each.model for each in enrolled])),
-            row("takes swapped", evaluate(swapped(data, words))),
+            row("takes swapped", evaluate(swapped(data))),
             row("speaker left out", speaker_left_out(data, enrolled)),
             row("15,625 Hz", evaluate(data, design={"audio": {"sample_rate_hz": 15625}})),
             row(RHYMED, evaluate(data, [enrol(data, RHYMED).model])),

@@ -18,7 +18,7 @@ from earsmith.enrolment.enroll import RECIPES
 from earsmith.evaluation.mixing import Pcm
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
-LENGTHS_S = (2, 60, 3600)
+LENGTHS_S = (2, 60, 600)
 
 
 def peer(decoder: Decoder, samples: Pcm) -> None:

@@ -6,6 +6,7 @@ import soundfile
 from scipy.stats import chi2
 
 import earsmith
+from benchmarks.keyword_accuracy import swapped
 from earsmith.enrolment.background import shipped_background
 from earsmith.enrolment.threshold import scores
 from earsmith.evaluation.keyword import events_s
@@ -92,12 +93,22 @@ def test_the_default_recipe_on_the_corpus(corpus):
     rates, speech = report.hit_rates, report.alarms["speech"]
     assert len(report.words) == 7
     assert rates["quiet"] >= 0.95
-    assert rates["babble"] >= 0.90
-    assert rates["traffic"] >= 0.71
+    assert rates["babble"] >= 0.95
+    assert rates["traffic"] >= 0.85
     assert speech.hours > 7 * 3.7
     assert speech.events <= 6
-    assert report.alarms["music"].events == 0
+    assert report.alarms["music"].events == report.alarms["noise"].events == 0
     assert not any(word.repeats for word in report.words)
+
+
+@pytest.mark.slow
+def test_the_default_recipe_on_the_takes_that_tuning_never_scored(corpus):
+    report = earsmith.evaluate_keyword(swapped(earsmith.Dataset.open(corpus)))
+    assert sum(word.takes for word in report.words) == 70
+    assert report.hit_rates["quiet"] >= 0.9
+    assert report.hit_rates["babble"] >= 0.9
+    assert report.hit_rates["traffic"] >= 0.8
+    assert report.alarms["speech"].events <= 6
 
 
 @pytest.mark.slow
