@@ -91,9 +91,8 @@ def _fit(takes: Sequence[Take], recipe: str, own_q8: IntArray) -> _Fitted:
     else:
         detector = templates.fit(takes, background.default, sounds, own_q8, rng)
     marks = threshold.Landmarks.of(detector, takes, sounds, own_q8)
-    return _Fitted(
-        detector, marks.threshold(threshold.TOWARDS_TAKES[type(detector)]), marks.takes[0]
-    )
+    level = marks.threshold(threshold.TOWARDS_TAKES[type(detector)])
+    return _Fitted(detector, level, marks.takes[0])
 
 
 def _without_the_word(
@@ -121,4 +120,5 @@ def _without_the_word(
         parts.append(levels_q8[kept])
         if sum(map(len, parts)) > MAX_OWN_SPEECH_S * FRAMES_PER_S:
             raise EarsmithError("the wearer's speech is over the limit of an hour; give less")
-    return np.vstack(parts)
+    # With a second of silence, even the least that is left is long enough to score.
+    return np.pad(np.vstack(parts), [(0, FRAMES_PER_S), (0, 0)])

@@ -114,6 +114,13 @@ def test_a_near_miss_in_the_wearer_s_own_speech_changes_the_model(recipe):
     assert not earsmith.run(own, design(result.model)).events
 
 
+@pytest.mark.parametrize("recipe", ["default", "thesis"])
+@pytest.mark.parametrize("own", [lambda: np.ones(5, np.int16), lambda: say("one", pad=RATE // 4)])
+def test_own_speech_may_be_a_moment_or_nothing_but_the_word(recipe, own):
+    result = earsmith.enroll(takes("one"), "one", recipe, own_speech=own())
+    assert len(earsmith.run(say("one"), design(result.model)).events) == 1
+
+
 def test_the_model_never_replaces_a_take(tmp_path):
     paths = [tmp_path / f"{number}.WAV" for number in range(10)]
     for path, take in zip(paths, takes("one"), strict=True):
