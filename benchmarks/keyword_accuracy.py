@@ -17,8 +17,7 @@ from earsmith.enrolment.background import shipped_sounds
 from earsmith.enrolment.enroll import NO_SPEECH, Enrolment
 from earsmith.enrolment.threshold import ALARMS_PER_HOUR, Landmarks
 from earsmith.evaluation import keyword_stimuli as stimuli
-from earsmith.evaluation.keyword import ON_TIME_S
-from earsmith.evaluation.keyword_report import KeywordReport
+from earsmith.evaluation.keyword_report import ON_TIME_S, KeywordReport
 from earsmith.evaluation.keyword_stimuli import FILLER, KEYWORD, SPEECH, WORD_DB_FS
 from earsmith.evaluation.mixing import Sound, blocks_in, load_sounds, pick, to_pcm
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ

@@ -118,4 +118,6 @@ def _print_report(report: "KeywordReport") -> None:
     if delay := report.delay_s:
         early, usual, late = (round(1000 * seconds) for seconds in delay.values())
         print(f"Delay from the word's end: median {usual} ms; 90% within {early} to {late} ms")
+        heard = sum(len(word.delays_s) for word in report.words)
+        print(f"Too late or too early to count as hits: {report.mistimed} of {heard} heard")
     print(f"Utterances with more than one event: {sum(word.repeats for word in report.words)}")

@@ -13,7 +13,14 @@ from earsmith.enrolment import threshold
 from earsmith.enrolment.enroll import enroll
 from earsmith.enrolment.listening import peaks
 from earsmith.evaluation import keyword_stimuli as stimuli
-from earsmith.evaluation.keyword_report import Alarms, Confusion, KeywordReport, Point, WordReport
+from earsmith.evaluation.keyword_report import (
+    ON_TIME_S,
+    Alarms,
+    Confusion,
+    KeywordReport,
+    Point,
+    WordReport,
+)
 from earsmith.evaluation.keyword_stimuli import FILLER, KEYWORD, SNR_DB, SPEECH, Stream
 from earsmith.evaluation.mixing import Sound, load_sounds, sampled_at, seeded
 from earsmith.files import StrPath
@@ -27,7 +34,6 @@ from earsmith.fixedpoint.stages.trigger import Trigger
 from earsmith.keyword_model import KeywordModel, open_keywords
 from earsmith.progress import Progress, Tally
 
-ON_TIME_S = 0.3
 CURVE_ALARMS = (0, 1, 2, 4, 8, 16, 32, 64)  # about how many each point of the curve has
 
 
@@ -166,7 +172,7 @@ def _report(
         threshold=keyword.threshold,
         takes=len(takes),
         hit_rates=hit_rates(keyword.threshold),
-        delays_s=[float(delays[0]) for delays in own if _is_hit(delays)],
+        delays_s=[float(delays[0]) for delays in own if len(delays)],
         repeats=sum(len(delays) > 1 for delays in own),
         alarms={kind: alarms(each, keyword.threshold) for kind, each in played.items() if each},
         other_words=_other_words(keyword, rate_hz, data, recordings, rng),

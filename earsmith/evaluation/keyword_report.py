@@ -14,6 +14,8 @@ from earsmith.files import StrPath
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+ON_TIME_S = 0.3
+
 
 class Alarms(NamedTuple):
     """False alarms, and the hours of listening that they rest on."""
@@ -53,7 +55,7 @@ class WordReport:
     threshold: int
     takes: int
     hit_rates: dict[str, float]  # by condition
-    delays_s: list[float]  # of each hit, from the end of the word
+    delays_s: list[float]  # from a word's end to its first event, whether or not that is on time
     repeats: int  # utterances that gave more than one event
     alarms: dict[str, Alarms]  # by kind of sound; "same_speaker" is a part of "speech"
     other_words: dict[str, Confusion]  # of the same speaker, by label
@@ -84,12 +86,18 @@ class KeywordReport:
         marks = np.percentile(delays, [5, 50, 95]).round(3).tolist()
         return dict(zip(("5%", "median", "95%"), marks, strict=True))
 
+    @property
+    def mistimed(self) -> int:
+        """Utterances that count as missed because their event was too late or too early."""
+        return sum(abs(delay) > ON_TIME_S for word in self.words for delay in word.delays_s)
+
     def to_json(self) -> dict[str, Any]:
         def shared(report: KeywordReport) -> dict[str, Any]:
             return {
                 "hit_rates": report.hit_rates,
                 "false_alarms": {kind: each.to_json() for kind, each in report.alarms.items()},
                 "delay_s": report.delay_s,
+                "mistimed": report.mistimed,
                 "repeats": sum(word.repeats for word in report.words),
             }
 

@@ -44,6 +44,15 @@ def test_hits_misses_and_false_alarms_are_counted(data):
     assert json.loads(json.dumps(report.to_json()))["words"]["one"]["takes"] == 4
 
 
+def test_a_late_event_is_a_miss_and_shows_in_the_delay(data, monkeypatch):
+    on_time = earsmith.evaluate_keyword(data, [model("one")])
+    monkeypatch.setattr("earsmith.evaluation.keyword.events_s", lambda *a: events_s(*a) + 0.4)
+    late = earsmith.evaluate_keyword(data, [model("one")])
+    assert (on_time.mistimed, late.hit_rates["quiet"]) == (0, 0)
+    assert late.mistimed == len(on_time.words[0].delays_s) > 0
+    assert late.delay_s["median"] == pytest.approx(on_time.delay_s["median"] + 0.4)
+
+
 def test_the_command_prints_and_plots(data):
     model("one").save(data / "one.json")
     printed = command("eval", "keyword", data, "-m", data / "one.json", "--plot", data / "a.svg")
@@ -102,7 +111,7 @@ def test_the_default_recipe_on_the_corpus(corpus):
 
 
 @pytest.mark.slow
-def test_the_default_recipe_on_the_takes_that_tuning_never_scored(corpus):
+def test_the_default_recipe_on_the_takes_that_it_was_not_tuned_on(corpus):
     report = earsmith.evaluate_keyword(swapped(earsmith.Dataset.open(corpus)))
     assert sum(word.takes for word in report.words) == 70
     assert report.hit_rates["quiet"] >= 0.9
