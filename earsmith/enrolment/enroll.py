@@ -104,21 +104,26 @@ def _without_the_word(
 ) -> IntArray:
     """The wearer's speech, less what is nearer to the takes than to the threshold."""
     sure = (fitted.threshold + max(np.median(fitted.take_scores), fitted.threshold)) / 2
-    parts = [NO_SPEECH]
+    parts, total_s = [], 0.0
     for source in sources:
         stream, samples = read_limited(source, rate_hz, MAX_OWN_SPEECH_S)
+        if (total_s := total_s + len(samples) / SAMPLE_RATE_HZ) > MAX_OWN_SPEECH_S:
+            raise EarsmithError("the wearer's speech is over the limit of an hour; give less")
         levels_q8 = band_levels(sampled_at(np.pad(samples, (0, SAMPLE_RATE_HZ // 2)), design_hz))
         heard = threshold.scores(fitted.detector, levels_q8)
         found = np.sort(peaks(heard, len(heard), threshold.APART_STEPS))
         kept = np.ones(len(levels_q8), bool)
-        for end in found[heard[found] > sure] * threshold.STEP_FRAMES:
-            kept[max(end - 2 * FRAMES_PER_S, 0) : end + FRAMES_PER_S // 2] = False
-            warnings.append(
-                f"{stream.name} seems to hold the word at {end * SIZE / design_hz:.1f} s; "
-                "that is left out"
-            )
+        for step in found[heard[found] > fitted.threshold]:
+            end = step * threshold.STEP_FRAMES
+            when = f"at {end * SIZE / design_hz:.1f} s"
+            if heard[step] > sure:
+                kept[max(end - 2 * FRAMES_PER_S, 0) : end + FRAMES_PER_S // 2] = False
+                warnings.append(f"{stream.name} seems to hold the word {when}; that is left out")
+            else:
+                warnings.append(
+                    f"{stream.name} comes close to the word {when}, and the model learns to reject "
+                    "that; if it is the word, cut it out and enrol again"
+                )
         parts.append(levels_q8[kept])
-        if sum(map(len, parts)) > MAX_OWN_SPEECH_S * FRAMES_PER_S:
-            raise EarsmithError("the wearer's speech is over the limit of an hour; give less")
     # With a second of silence, even the least that is left is long enough to score.
     return np.pad(np.vstack(parts), [(0, FRAMES_PER_S), (0, 0)])

@@ -18,12 +18,14 @@ MIN_TAKES, ADVISED_TAKES, MAX_TAKES = 5, 8, 100
 MAX_RECORDING_S = 600
 SHORT_WORD_S, LONGEST_WORD_S = 0.45, 2.0
 
-# Ten real takes of a word have a median likeness of 0.54 or more. A mixture of words, or scraps of
-# one reader's speech, has 0.43 or less.
+# Real takes of a word have a median likeness of 0.49 or more, and many words or scraps of speech
+# 0.43 or less. Two words with much the same vowels can be as alike as one word said in two ways.
 ONE_WORD_LIKENESS = 0.46
 ODD_LIKENESS, ODD_SHARE = 0.39, 0.65  # a take is odd below either; the share is of the median
 MOST_ODD = 1 / 3
 STEADY_DB = 1.5
+BLURRED_DB = 16  # clear takes fall by 17 dB or more, and those from across a room by 15 or less
+NOISY_DB = 27  # of a take's peak over its background: an SNR of about 20 dB
 FAINT_ENERGY = 0.1  # beside a recording's strong sounds
 FAINTEST_PEAK = 16  # -66 dB FS, below which rounding to 16 bits hides much of a word
 
@@ -68,7 +70,7 @@ def screen(
         return [take for take, bad in zip(takes, unfit, strict=True) if not bad]
 
     too_long = [take.seconds > LONGEST_WORD_S for take in takes]
-    takes = leave_out(too_long, f"goes on for over {LONGEST_WORD_S:g} s without a pause")
+    takes = leave_out(too_long, f"goes on for over {LONGEST_WORD_S:g} s, the limit for a word")
     words = [take.word.tobytes() for take in takes]
     copies = [word in words[:number] for number, word in enumerate(words)]
     takes = leave_out(copies, "is a copy of another take")
@@ -90,6 +92,12 @@ def screen(
         )
     takes = leave_out(odd.tolist(), "is odd: it does not sound like the other takes")
     _require_count(len(takes), warnings=warnings)
+    if median(take.fall_db for take in takes) < BLURRED_DB:
+        takes = [take.without_tail() for take in takes]
+        warnings.append(
+            "the takes are blurred by echo or noise, which costs hits and adds false alarms; "
+            "record them close to the microphone, in a quiet room"
+        )
     return takes, warnings + _advice(takes)
 
 
@@ -121,6 +129,8 @@ def _advice(takes: Sequence[Take]) -> list[str]:
             f"the word lasts {seconds:.2f} s, too short to be safe from false alarms; choose one "
             "of three syllables or more, or set twice = true"
         )
+    if median(take.clearance_db for take in takes) < NOISY_DB:
+        advice.append("the takes are noisy, which costs hits; record them in a quieter place")
     if len(takes) < ADVISED_TAKES:
         advice.append(f"only {len(takes)} takes are used; with ten, fewer words are missed")
     return advice

@@ -1,8 +1,9 @@
 """Finding the utterances in recordings of a word."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from earsmith.enrolment.listening import FRAMES_PER_S
@@ -19,11 +20,13 @@ CLEAR_DB = 8  # or to this far above the background
 STANDS_OUT_DB = 12
 HISS_DB_PER_BAND = 1.5  # a second look with this tilt finds a faint s at either end
 SIBILANT_DB = 10  # an s this near the peak of that look counts even behind a long, soft n
+TAIL_DB = 10  # in a room that rings, a word is over once it is this far under its peak
 
 PAUSE_FRAMES = round(0.36 * FRAMES_PER_S)  # a shorter silence lies within a word
 CLOSURE_FRAMES = round(0.12 * FRAMES_PER_S)  # the silence of a plosive at either end
 CLICK_FRAMES = round(0.1 * FRAMES_PER_S)
 MARGIN_FRAMES = round(0.25 * FRAMES_PER_S)  # of background, kept on each side
+FALL_FRAMES = round(0.08 * FRAMES_PER_S)
 
 MAX_AT_RAIL = 4  # a take that was normalised to full scale has a few samples there
 
@@ -60,6 +63,28 @@ class Take:
     @property
     def levels_q8(self) -> IntArray:
         return _levels_q8(self.samples)
+
+    @property
+    def fall_db(self) -> float:
+        """The steepest fall of a typical band in 80 ms, which echo and noise both limit."""
+        power = sliding_window_view(np.exp2(self.levels_q8 / 256), 3, axis=0).sum(axis=-1)
+        falls = (power[:-FALL_FRAMES] / power[FALL_FRAMES:]).max(axis=0, initial=1)
+        return float(10 * np.log10(np.median(falls)))
+
+    @property
+    def clearance_db(self) -> float:
+        """Of its peak over the background, which is unknown in a take that was cut close."""
+        power_db = _power_db(self.levels_q8, 0)
+        around_db = np.delete(power_db, slice(self.start, self.end))
+        if len(around_db) < MARGIN_FRAMES:
+            return np.inf
+        return float(power_db.max() - np.percentile(around_db, 25))
+
+    def without_tail(self) -> "Take":
+        looks = (_power_db(self.levels_q8, tilt) for tilt in (0, HISS_DB_PER_BAND))
+        words = (look[self.start : self.end] for look in looks)
+        last = max(np.flatnonzero(word > word.max() - TAIL_DB)[-1] for word in words)
+        return replace(self, end=self.start + max(int(last) + 1, CLICK_FRAMES))
 
     def heard_at(self, rate_hz: int) -> "Take":
         """In the samples and frames of a design at that rate."""

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import fftconvolve
 
 import earsmith
 from earsmith.enrolment.screening import screen
+from earsmith.evaluation.mixing import room_response
 from support.cli import assert_refused
 from support.cli import earsmith as command
 from support.keywords import RATE, WORD, design, model, say, scrap, takes
@@ -45,6 +47,21 @@ def test_a_short_word_gets_a_warning():
 def test_very_faint_takes_get_a_warning():
     _, (message,) = screened(takes("one", db_spl=25))
     assert "very faint" in message
+
+
+def test_noisy_takes_get_a_warning():
+    rng = np.random.default_rng(0)
+    _, warnings = screened([(take + rng.normal(0, 50, len(take))) / 32768 for take in takes("one")])
+    assert any("are noisy" in warning for warning in warnings)
+
+
+def test_takes_from_across_a_room_get_a_warning_and_their_echo_does_not_delay_the_event():
+    room = room_response(0.8, -8, np.random.default_rng(0))
+    result = earsmith.enroll([fftconvolve(take / 2**17, room) for take in takes("one")], "one")
+    assert "blurred by echo or noise" in result.warnings[0]
+    samples = say("one", pad=RATE)
+    (event,) = earsmith.run(samples, design(result.model)).events
+    assert abs(event.time_s - (len(samples) / RATE - 1)) < 0.3
 
 
 @pytest.mark.parametrize("one_file", [False, True])
@@ -119,6 +136,14 @@ def test_a_near_miss_in_the_wearer_s_own_speech_changes_the_model(recipe):
 def test_own_speech_may_be_a_moment_or_nothing_but_the_word(recipe, own):
     result = earsmith.enroll(takes("one"), "one", recipe, own_speech=own())
     assert len(earsmith.run(say("one"), design(result.model)).events) == 1
+
+
+def test_own_speech_that_would_have_fired_is_named_and_no_longer_does():
+    near = say("one", length=WORD * 4 // 5)
+    assert earsmith.run(near, design(model("one"))).events
+    result = earsmith.enroll(takes("one"), "one", own_speech=near)
+    assert "comes close to the word at 1." in result.warnings[0]
+    assert not earsmith.run(near, design(result.model)).events
 
 
 def test_the_model_never_replaces_a_take(tmp_path):
