@@ -102,6 +102,7 @@ def main() -> None:
         return
     data, evaluate = Dataset.open(corpus), earsmith.evaluate_keyword
     enrolled = [enrol(data, word) for word in words_of(data)]
+    (rhymed,) = (each.model for each in enrolled if each.model.name == RHYMED)
     alarms = (f"alarms in {kind}" for kind in (SPEECH, *stimuli.SOUNDS))
     print_table(
         [
@@ -110,7 +111,7 @@ def main() -> None:
             row("takes swapped", evaluate(swapped(data))),
             row("speaker left out", speaker_left_out(data, enrolled)),
             row("15,625 Hz", evaluate(data, design={"audio": {"sample_rate_hz": 15625}})),
-            row(RHYMED, evaluate(data, [enrol(data, RHYMED).model])),
+            row(RHYMED, evaluate(data, [rhymed])),
             row("with own speech", evaluate(data, [enrol(data, RHYMED, with_fillers=True).model])),
         ]
     )

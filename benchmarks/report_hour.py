@@ -11,15 +11,14 @@ import numpy as np
 
 import earsmith
 from earsmith.audio import audio_writer
-
-RATE_HZ = 16000
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         audio, page = Path(name, "hour.wav"), Path(name, "report.html")
-        with audio_writer(audio, RATE_HZ) as append:
-            append(np.resize(earsmith.read_audio(earsmith.SYNTHETIC_CLIP), 3600 * RATE_HZ))
+        with audio_writer(audio, SAMPLE_RATE_HZ) as append:
+            append(np.resize(earsmith.read_audio(earsmith.SYNTHETIC_CLIP), 3600 * SAMPLE_RATE_HZ))
         design = earsmith.init(name)
         design.write_text(design.read_text() + '\n[agc]\naudiogram = "N3"\n')
         command = [sys.executable, "-m", "earsmith", "report", str(audio), "-d", name]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence, Sized
 from pathlib import Path
-from typing import Annotated, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import Field
 
@@ -62,8 +62,13 @@ class ModelFile(Section):
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
+        return check(cls, cls.read_unchecked(path), path)
+
+    @classmethod
+    def read_unchecked(cls, path: StrPath) -> dict[str, Any]:
+        """The contents of a file of this format and version."""
         name, version = (cls.model_fields[key].default for key in ("format", "version"))
-        return check(cls, read_versioned(path, name, version, cls.what, f"`{cls.command}`"), path)
+        return read_versioned(path, name, version, cls.what, f"`{cls.command}`")
 
 
 def require_shape(what: str, matrix: Sequence[Sized], rows: int, columns: int) -> None:

@@ -14,7 +14,7 @@ from earsmith.codegen.dsp56k.allocator import Region
 from earsmith.fixedpoint.formats import WIDE_BITS, require_fit
 from earsmith.fixedpoint.ops import exp2_mantissa_q14
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Setting, Stage
+from earsmith.fixedpoint.stage import Setting, Stage, Table
 from earsmith.fixedpoint.stages.affinity import Affinity
 from earsmith.fixedpoint.stages.centroid import Centroid
 from earsmith.fixedpoint.stages.chain import Chain
@@ -41,6 +41,10 @@ def table(name: str, values: ArrayLike, doc: str, modulo: bool = False) -> Regio
     words = np.ravel(values).astype(np.int64)
     require_fit(f"table {name}", int(words.min()), int(words.max()), WIDE_BITS)
     return Region(name, "table", "Y", len(words), doc, words, modulo=modulo)
+
+
+def as_it_is(source: Table) -> Region:
+    return table(source.name, source.values, source.doc)
 
 
 def scratch(x_words: int = 0, y_words: int = 0) -> dict[str, Region]:
@@ -132,15 +136,14 @@ def _(stage: Spectrum) -> dict[str, Region]:
 
 @regions.register
 def _(stage: Logarithm) -> dict[str, Region]:
-    fractions = stage.fractions_q8
-    return {"fractions": table(fractions.name, fractions.values, fractions.doc)}
+    return {"fractions": as_it_is(stage.fractions_q8)}
 
 
 @regions.register
 def _(stage: Dense) -> dict[str, Region]:
     weights, biases = stage.weights, stage.biases
     rows = table(weights.name, weights.values << 8, f"{weights.doc}, << 8")
-    offsets = {"biases": table(biases.name, biases.values, biases.doc)} if biases else {}
+    offsets = {"biases": as_it_is(biases)} if biases else {}
     return {"weights": replace(rows, fast=stage.schedule.period == 1)} | offsets
 
 
@@ -184,13 +187,12 @@ def _(stage: Centroid) -> dict[str, Region]:
 
 @regions.register
 def _(stage: Curve) -> dict[str, Region]:
-    return {"points": table(stage.points.name, stage.points.values, stage.points.doc)}
+    return {"points": as_it_is(stage.points)}
 
 
 @regions.register
 def _(stage: GainLaw) -> dict[str, Region]:
-    references = stage.references_q8
-    return {"references": table(references.name, references.values, references.doc)}
+    return {"references": as_it_is(stage.references_q8)}
 
 
 @regions.register
@@ -226,8 +228,7 @@ def _(stage: Fir) -> dict[str, Region]:
 
 @regions.register
 def _(stage: Contrast) -> dict[str, Region]:
-    boosts = stage.boosts_q8
-    return {"boosts": table(boosts.name, boosts.values, boosts.doc)}
+    return {"boosts": as_it_is(stage.boosts_q8)}
 
 
 @regions.register

@@ -19,7 +19,7 @@ from earsmith.audio import AudioSource
 from earsmith.design import Design, DesignSource
 from earsmith.documents import unknown
 from earsmith.files import StrPath
-from earsmith.fitting.acoustics import on_log_frequency
+from earsmith.fitting.acoustics import EAR_HZ, OPEN_EAR_DB, on_log_frequency
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 
@@ -31,13 +31,6 @@ LOWEST_BAND_HZ = 100
 _RANGE_DB = 60  # under the loudest; the gain of anything weaker is lost in noise or leakage
 _LEAST_SPREAD_DB = 0.5  # of input levels (RMS), for a slope to mean anything
 _LEAST_CHANGE_DB = 1  # between two sources' gains, for a time to mean anything
-
-# What the open ear adds between a sound field and the eardrum, as tabulated in pyclarity.
-_EAR_HZ = 125, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000, 8000
-OPEN_EAR_DB = {
-    "diffuse": (0.1, 0.5, 1.7, 3.8, 6.8, 10.2, 14.9, 14.5, 12.7, 8.9, 8.5),
-    "frontal": (0.1, 0.9, 1.7, 2.6, 5.2, 12.0, 16.8, 15.3, 14.2, 7.1, 1.8),
-}
 
 
 @dataclass(frozen=True)
@@ -163,8 +156,8 @@ def analyze(
         )
 
     def correction_db(hz: float | FloatArray) -> FloatArray:
-        ear_db = OPEN_EAR_DB[eardrum] if eardrum else [0.0] * len(_EAR_HZ)
-        open_db = on_log_frequency(hz, dict(zip(_EAR_HZ, ear_db, strict=True)))
+        ear_db = OPEN_EAR_DB[eardrum] if eardrum else [0.0] * len(EAR_HZ)
+        open_db = on_log_frequency(hz, dict(zip(EAR_HZ, ear_db, strict=True)))
         return scale_out_db - scale_in_db - open_db
 
     frame, long_frame = round(FRAME_S * rate_hz), round(SPECTRUM_FRAME_S * rate_hz)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.fitting.acoustics import Floats, on_log_frequency
+from earsmith.fitting.acoustics import EAR_HZ, OPEN_EAR_DB, Floats, on_log_frequency
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
@@ -14,9 +14,7 @@ DYN_PER_CM2_AT_0_DB_SPL = 2e-4
 TRANSFORMER_RATIO = 30
 RELAXED_CORNER_HZ = 250  # below it the stapes' suspension, which the reflex stiffens, dominates
 
-# From pyclarity's tables.
-_HZ = (125, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000, 8000)
-_FIELD_TO_EARDRUM_DB = (0.1, 0.9, 1.7, 2.6, 5.2, 12.0, 16.8, 15.3, 14.2, 7.1, 1.8)
+# At EAR_HZ, from pyclarity's tables.
 _MIDDLE_EAR_LOSS_DB = (11.0, 7.4, 3.8, 2.6, 5.4, 8.5, 10.4, 7.3, 6.6, 9.2, 12.2)
 
 _TAPS = 128  # for each of the oversampled phases
@@ -29,7 +27,7 @@ _FLOOR_DYN_PER_CM2 = 1e-30  # keeps silence from decaying into subnormal numbers
 def transmission(hz: ArrayLike) -> Floats:
     """Cochlear pressure in dyn/cm² for a field of 0 dB SPL, with the stapedius relaxed."""
     net_db = dict[float, float](
-        zip(_HZ, np.subtract(_FIELD_TO_EARDRUM_DB, _MIDDLE_EAR_LOSS_DB), strict=True)
+        zip(EAR_HZ, np.subtract(OPEN_EAR_DB["frontal"], _MIDDLE_EAR_LOSS_DB), strict=True)
     )
     gain_db = np.add(
         on_log_frequency(hz, _LOW_END_DB | net_db), on_log_frequency(hz, _STOP_BAND_DB)

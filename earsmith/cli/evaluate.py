@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -10,6 +12,7 @@ import earsmith
 from earsmith.cli import study
 from earsmith.cli.common import DesignOption, JsonOption, PlotOption, print_table, progress_bar
 from earsmith.cli.train import AsRecordedOption, DataArgument, SeedOption
+from earsmith.files import StrPath
 from earsmith.plotting import check_picture, save_figure
 
 if TYPE_CHECKING:
@@ -31,6 +34,15 @@ _METHODS = {
     "clips": "2.5 s of speech, of speech at 0-10 dB SNR, or of noise, at 50-85 dB SPL",
     "as_recorded": "up to 14 s of the recordings as they are",
 }
+
+
+def check_plot(
+    plot: Path | None, data: Path, design: Path | None, models: Iterable[StrPath | None]
+) -> None:
+    """Refuse a plot that would replace any input of an evaluation."""
+    if plot:
+        inputs = [*earsmith.Dataset.open(data).files, *earsmith.Design.load(design).files]
+        check_picture(plot, [*models, *inputs])
 
 
 @app.command()
@@ -57,9 +69,7 @@ def scene(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a scene model's hit rates, time to switch and steadiness, in integer arithmetic."""
-    if plot:
-        inputs = [*earsmith.Dataset.open(data).files, *earsmith.Design.load(design).files]
-        check_picture(plot, [model, *inputs])
+    check_plot(plot, data, design, [model])
     with progress_bar("evaluating") as progress:
         report = earsmith.evaluate_scene(
             data,

@@ -8,6 +8,7 @@ import typer
 
 import earsmith
 from earsmith.cli.common import DesignOption, JsonOption, note, print_table, progress_bar
+from earsmith.cli.evaluate import check_plot
 from earsmith.cli.train import DataArgument, SeedOption
 
 if TYPE_CHECKING:
@@ -64,13 +65,9 @@ def evaluate(
 
     With no model, each word of the data is first enrolled on its training takes.
     """
-    from earsmith import plotting
-
     if model and recipe:
         raise earsmith.EarsmithError("--recipe enrols new models; give either it or --model")
-    if plot:
-        inputs = [*earsmith.Dataset.open(data).files, *earsmith.Design.load(design).files]
-        plotting.check_picture(plot, [*(model or ()), *inputs])
+    check_plot(plot, data, design, model or ())
     models = [] if recipe else model or earsmith.Design.load(design).keyword_models
     with progress_bar("evaluating") as progress:
         report = earsmith.evaluate_keyword(

@@ -30,12 +30,11 @@ def rehearse(
     takes: Sequence[Take], sounds: Sounds, rng: np.random.Generator, noisy: Sequence[bool]
 ) -> Rehearsal:
     """All takes once for each of `noisy`, each time at another place in the schedule."""
-    levels = [take.levels_q8 for take in takes]
     parts, spans, frames = [], [], 0
     for in_noise in noisy:
-        for take, levels_q8 in zip(takes, levels, strict=True):
+        for take in takes:
             lead = LEAD_FRAMES + int(rng.integers(4))
-            padded = np.pad(levels_q8, [(lead, TAIL_FRAMES), (0, 0)])
+            padded = np.pad(take.levels_q8, [(lead, TAIL_FRAMES), (0, 0)])
             parts.append(sounds.roughen(padded, rng, quiet=not in_noise))
             spans.append((frames + lead + take.start, frames + lead + take.end))
             frames += len(padded)

@@ -1,6 +1,7 @@
 """Finding the utterances in recordings of a word."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -60,7 +61,7 @@ class Take:
         at_rail = np.abs(self.word.astype(np.int32)) >= _RAIL
         return bool(np.count_nonzero(at_rail) > MAX_AT_RAIL)
 
-    @property
+    @cached_property
     def levels_q8(self) -> IntArray:
         return _levels_q8(self.samples)
 

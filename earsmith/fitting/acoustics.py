@@ -1,4 +1,4 @@
-"""The standard speech spectrum and the threshold of normal hearing."""
+"""The standard speech spectrum, the threshold of normal hearing, and the open ear's gain."""
 
 from collections.abc import Mapping
 
@@ -22,6 +22,13 @@ _THRESHOLD_DB_SPL = {
     800: 2.2, 1000: 2.4, 1250: 3.5, 1600: 1.7, 2000: -1.3, 2500: -4.2, 3150: -6.0, 4000: -5.4,
     5000: -1.5, 6300: 6.0, 8000: 12.6, 10000: 13.9, 12500: 12.3, 14000: 18.4, 16000: 40.2,
 }  # fmt: skip
+
+# What the open ear adds between a sound field and the eardrum, as tabulated in pyclarity.
+EAR_HZ = 125, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000, 8000
+OPEN_EAR_DB = {
+    "diffuse": (0.1, 0.5, 1.7, 3.8, 6.8, 10.2, 14.9, 14.5, 12.7, 8.9, 8.5),
+    "frontal": (0.1, 0.9, 1.7, 2.6, 5.2, 12.0, 16.8, 15.3, 14.2, 7.1, 1.8),
+}
 
 
 def on_log_frequency(frequencies_hz: ArrayLike, curve: Mapping[float, float]) -> Floats:

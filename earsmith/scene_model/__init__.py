@@ -1,6 +1,6 @@
 """Scene model files. Each `kind` is a subclass of `SceneModel`, in a module of its own."""
 
-from earsmith.scene_model.base import SHIPPED, SceneModel
+from earsmith.scene_model.base import SceneModel
 from earsmith.scene_model.gaps import GapsModel
 from earsmith.scene_model.hmm import HmmModel
 from earsmith.scene_model.mlp import MlpModel
@@ -13,4 +13,4 @@ KINDS: dict[str, type[SceneModel]] = {
     "telephone": TelephoneModel,
 }
 
-__all__ = ["KINDS", "SHIPPED", "SceneModel"]
+__all__ = ["KINDS", "SceneModel"]

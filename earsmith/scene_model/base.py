@@ -7,19 +7,13 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from pydantic import Field
 
-from earsmith.documents import check, read_versioned, unknown
+from earsmith.documents import check, unknown
 from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.model_file import MODELS, ModelFile
 
-SHIPPED = {
-    "default": "default",
-    "hmm": "hmm",
-    "thesis": "thesis",
-    "mlp": "mlp",
-    "telephone": "telephone",
-}
+SHIPPED = ("default", "hmm", "thesis", "mlp", "telephone")
 
 MAX_COLUMNS = 256
 MAX_SCENES = 32
@@ -70,11 +64,10 @@ class SceneModel(ModelFile):
             return model
         path = folder / model
         if isinstance(model, str) and model.lower() in SHIPPED:
-            path = MODELS / f"{SHIPPED[model.lower()]}.json"
+            path = MODELS / f"{model.lower()}.json"
         elif not path.suffix and not path.exists():
             raise EarsmithError(unknown("scene model", str(model), [*SHIPPED, "a .json file"]))
-        name, version = (SceneModel.model_fields[key].default for key in ("format", "version"))
-        data = read_versioned(path, name, version, SceneModel.what, f"`{SceneModel.command}`")
+        data = SceneModel.read_unchecked(path)
         if (kind := str(data.get("kind", "hmm"))) not in KINDS:
             raise EarsmithError(f"{path}: {unknown('kind of model', kind, list(KINDS))}")
         return check(KINDS[kind], data, path)

@@ -8,7 +8,6 @@ import pytest
 import earsmith
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.verify import edge_stream
-from earsmith.scene_model import SHIPPED
 from support import keywords
 from support.aids import PROGRAMS, aid
 from support.designs import shipped
@@ -16,12 +15,8 @@ from support.designs import shipped
 CYCLES_PER_MIPS = 8000  # in one 8 ms frame
 
 
-def measured(model, target):
-    return measured_file(SHIPPED[model], target)
-
-
 @cache
-def measured_file(model, target):
+def measured(model, target):
     return earsmith.budget(design={"scene": {"model": model}}, target=target)
 
 
