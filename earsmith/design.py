@@ -1,5 +1,6 @@
 """The design file: which blocks there are, their settings, and the budgets they must keep."""
 
+import os
 import tomllib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ from earsmith.fixedpoint.blocks.spectra import spectra_block
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, SAMPLE_RATES_HZ, Block, Pipeline
 from earsmith.keyword_model import KeywordModel, open_keywords
+from earsmith.notes import log
 from earsmith.scene_model import SceneModel
 from earsmith.spectra import SpectraSettings
 
@@ -131,7 +133,7 @@ class Design:
         if isinstance(design, dict):
             return cls(check(Settings, design, "the design"))
         if design is None:
-            design = FILE_NAME if Path(FILE_NAME).exists() else _SHIPPED
+            design = _default_path()
         path = Path(design, FILE_NAME) if Path(design, FILE_NAME).exists() else Path(design)
         try:
             tables = tomllib.loads(read_text(path))
@@ -142,6 +144,14 @@ class Design:
     @classmethod
     def shipped(cls) -> "Design":
         return cls.load(_SHIPPED)
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.path == _SHIPPED
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy keeps the opened models, and wires them anew: fields are compared by identity."""
+        return {k: v for k, v in vars(self).items() if not isinstance(v, Pipeline | Firmware)}
 
     @property
     def sample_rate_hz(self) -> int:
@@ -240,6 +250,18 @@ class Design:
 
 
 DesignSource: TypeAlias = Design | StrPath | dict[str, Any] | None
+
+
+def _default_path() -> Path:
+    if os.path.lexists(FILE_NAME):  # A broken link is an error, and no reason to fall back.
+        return Path(FILE_NAME)
+    fallback = f"there is no {FILE_NAME} here, so the shipped design is used"
+    above = (folder / FILE_NAME for folder in Path.cwd().parents)
+    if nearest := next(filter(os.path.isfile, above), None):
+        log.warning(f"{fallback}, not {os.path.relpath(nearest)}; name that with -d")
+    else:
+        log.info(f"{fallback}: the scene classifier alone")
+    return _SHIPPED
 
 
 def init(folder: StrPath) -> Path:

@@ -39,6 +39,8 @@ def generate(
     firmware = design.firmware()
     costs = budget(design=design, target=target) if target in CORTEX_M else None
     folder, sources = Path(folder), firmware.sources(target) | render_library(firmware, costs)
+    if design.is_shipped:
+        _refuse_other_firmware(folder, sources)
     listing, types = f"{firmware.prefix}.sha256", f"{firmware.prefix}_types.h"
     recorded = _recorded_hashes(folder / listing)
     wanted = sources | {listing: "".join(f"{_hash(sources[n])}  {n}\n" for n in sorted(sources))}
@@ -69,10 +71,23 @@ def generate(
     )
 
 
+def _refuse_other_firmware(folder: Path, shipped: dict[str, str]) -> None:
+    """The shipped design is what a command gets in the wrong folder. It may replace only itself."""
+    for listing in sorted(folder.glob("*.sha256")):
+        recorded, code = _recorded_hashes(listing), [f"{listing.stem}.{kind}" for kind in "ch"]
+        if all(name in recorded for name in code) and any(
+            recorded[name] != _hash(shipped.get(name, "")) for name in code
+        ):
+            raise EarsmithError(
+                f"{folder / code[0]} comes from another design than the shipped one, and is left "
+                "as it is; name its design with -d, or choose another folder"
+            )
+
+
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _recorded_hashes(listing: Path) -> dict[str, str]:
-    text = read_text(listing) if listing.exists() else ""
+    text = read_text(listing, errors="replace") if listing.is_file() else ""
     return {name: digest for digest, name in re.findall(r"(?m)^(\w{64})  (\w[\w.]*)$", text)}

@@ -3,13 +3,16 @@
 Exit status 0 is done, 1 a failed check, and 2 bad input or a missing tool.
 """
 
+import logging
 import sys
 from typing import Annotated
 
 import typer
 
 from earsmith.cli import analysis, demo, ear, emulate, evaluate, firmware, fit, keyword, train
+from earsmith.cli.common import held_notes, note
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.notes import log
 
 app = typer.Typer(
     add_completion=False,
@@ -54,8 +57,13 @@ def _root(
 
 
 def main() -> None:
+    log.addHandler(held_notes)
+    log.setLevel(logging.INFO)
     try:
         app(prog_name="earsmith")
     except (EarsmithError, OSError) as error:
-        print(f"earsmith: {error}", file=sys.stderr)
+        likely_causes = (f"({each})" for each in held_notes.take(logging.WARNING))
+        note(" ".join([str(error), *likely_causes]))
         sys.exit(2)
+    finally:
+        note()

@@ -1,5 +1,6 @@
 """Options and displays that the commands share."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -29,8 +30,32 @@ _QUIET_S = 0.5  # work that ends sooner shows no bar
 _LOG_EVERY_S = 10
 
 
-def note(message: str) -> None:
-    print(f"earsmith: {message}", file=sys.stderr)
+class _HeldNotes(logging.Handler):
+    """The log's notes wait until the work is under way, so that a refusal stays one line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+        self._waiting: list[logging.LogRecord] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._seen:
+            self._seen.add(record.getMessage())
+            self._waiting.append(record)
+
+    def take(self, level: int = logging.INFO) -> list[str]:
+        """Those of at least `level`. The others are dropped."""
+        taken, self._waiting = self._waiting, []
+        return [record.getMessage() for record in taken if record.levelno >= level]
+
+
+held_notes = _HeldNotes()
+
+
+def note(*messages: str) -> None:
+    """Print the notes that were held back, and then `messages`, on standard error."""
+    for message in (*held_notes.take(), *messages):
+        print(f"earsmith: {message}", file=sys.stderr)
 
 
 @contextmanager
@@ -44,6 +69,7 @@ def progress_bar(what: str) -> Iterator[Progress]:
         nonlocal due, bar, task
         if time.monotonic() < due:
             return
+        note()
         if not terminal:
             due = time.monotonic() + _LOG_EVERY_S
             if total:

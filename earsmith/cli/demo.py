@@ -25,6 +25,11 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
 
     design, clip = folder / FILE_NAME, folder / earsmith.SYNTHETIC_CLIP.name
     if not design.exists():
+        if (folder / "firmware").exists():
+            raise earsmith.EarsmithError(
+                f"{folder / 'firmware'} is not the demo's, and is left as it is; "
+                "name another folder"
+            )
         commented = read_text(earsmith.init(folder))
         write_text(design, re.sub(r"(?m)^# (\[agc\] |audiogram = \S+ )", r"\1  ", commented))
     if not clip.exists():

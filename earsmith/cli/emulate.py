@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 
 def print_event(event: "Event") -> None:
+    note()
     print(f"{event.time_s:9.2f} s  {event.block}  {event.label}", flush=True)
 
 

@@ -1,5 +1,9 @@
+import copy
 import json
+import pickle
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +91,25 @@ def test_a_bad_model_is_refused(tmp_path, change, message):
     (tmp_path / "model.json").write_text(json.dumps(data))
     with pytest.raises(earsmith.EarsmithError, match=re.escape(message)):
         load(tmp_path, '[scene]\nmodel = "model.json"').firmware()
+
+
+def test_a_broken_link_to_the_design_is_no_reason_to_use_the_shipped_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "earsmith.toml").symlink_to("moved.toml")
+    with pytest.raises(earsmith.EarsmithError, match="No such file"):
+        earsmith.Design.load()
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_of_a_design_that_has_run_runs_the_same_without_its_files(tmp_path, speech, clone):
+    (tmp_path / "loss.csv").write_text("Hz,left\n500,30\n1000,40\n2000,50\n4000,60\n")
+    shutil.copy(
+        Path(__file__).parents[1] / "released" / "keyword_default.json", tmp_path / "w.json"
+    )
+    blocks = '[scene]\n[spectra]\n[telephone]\n[keyword]\nmodels = ["w.json"]\n'
+    design = load(tmp_path, f'{blocks}[agc]\naudiogram = "loss.csv"')
+    first = earsmith.run(speech, design, keep_audio=True)
+    shutil.rmtree(tmp_path)
+    second = earsmith.run(speech, clone(design), keep_audio=True)
+    assert second.events == first.events != []
+    assert second.audio.tolist() == first.audio.tolist()

@@ -64,3 +64,24 @@ def test_the_readme_of_a_cortex_m_target_has_its_measured_costs(tmp_path):
     total = earsmith.budget(design={}, target="cortex-m4").total
     row = f"| total | {total.mips:.3f} | {total.mips_worst_frame:.3f} | "
     assert f"{row}{total.by_space['flash_bytes']} |" in (tmp_path / "ha_README.md").read_text()
+
+
+@pytest.mark.parametrize("prefix", ["ha", "aid"])
+@pytest.mark.parametrize("check", [False, True])
+def test_the_shipped_design_never_takes_the_place_of_the_users(
+    tmp_path, monkeypatch, prefix, check
+):
+    earsmith.generate(tmp_path, {"prefix": prefix, "agc": {"audiogram": "N3"}})
+    before = contents(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for design in (None, earsmith.Design.load()):
+        with pytest.raises(earsmith.EarsmithError, match=f"{prefix}.c comes from another design"):
+            earsmith.generate(".", design, check=check)
+    assert contents(tmp_path) == before
+
+
+def test_the_shipped_design_may_replace_itself_beside_other_checksums(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "image.sha256").write_text(f"{'0' * 64}  image.bin\n")
+    earsmith.generate(".", target="dsp56k")
+    assert "ha.asm" in names(earsmith.generate(".").stale)

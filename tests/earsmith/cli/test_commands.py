@@ -109,3 +109,25 @@ def test_help_imports_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports
     assert not {"numpy", "numba", "pydantic", "jinja2"} & set(imports)
+
+
+@pytest.mark.parametrize(
+    "command", [["run", "my café.wav"], ["generate", "-o", "fw"], ["fit", "N3"]]
+)
+def test_a_command_says_once_that_it_uses_the_shipped_design(folder, command):
+    assert earsmith(*command, stream="stderr").count("the shipped design is used") == 1
+
+
+def test_generate_inside_the_firmware_folder_is_refused_and_names_the_design_above(
+    folder, monkeypatch
+):
+    (folder / "earsmith.toml").write_text('[agc]\naudiogram = "N3"')
+    assert earsmith("generate", "-o", "firmware", stream="stderr") == ""
+    monkeypatch.chdir("firmware")
+    assert_refused("not ../earsmith.toml; name that with -d", "generate", "-o", ".")
+    earsmith("generate", "-o", ".", "-d", "..", "--check")
+
+
+def test_the_demo_leaves_firmware_alone_that_is_not_its_own(folder):
+    (folder / "firmware").mkdir()
+    assert_refused("firmware is not the demo's", "demo", ".")
