@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from earsmith.evaluation.scene import evaluate_scene as evaluate_scene
     from earsmith.evaluation.telephone import evaluate_telephone as evaluate_telephone
     from earsmith.export import generate as generate
+    from earsmith.fitting.audiogram import Audiogram as Audiogram
     from earsmith.fitting.fit import fit as fit
     from earsmith.fixedpoint.errors import EarsmithError as EarsmithError
     from earsmith.keyword_model import KeywordModel as KeywordModel
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "SYNTHETIC_CLIP": "checks",
+    "Audiogram": "fitting.audiogram",
     "Dataset": "dataset",
     "Design": "design",
     "Ear": "auditory.ear",

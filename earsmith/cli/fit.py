@@ -15,13 +15,23 @@ if TYPE_CHECKING:
 
 def fit(
     audiogram: Annotated[
-        str | None, typer.Argument(help="N1 to N7, S1 to S3, or a CSV file. Default: the design's.")
+        str | None,
+        typer.Argument(
+            help="N1 to N7, S1 to S3, or a table, a Noah or Apple Health export, or Clarity's "
+            "listeners. Default: the design's."
+        ),
     ] = None,
     design: DesignOption = None,
     rule: Annotated[str | None, typer.Option(help="half-gain, nal-rp, fig6 or camfit.")] = None,
     ear: Annotated[str | None, typer.Option(help="left or right, if the file has both.")] = None,
+    person: Annotated[
+        str | None, typer.Option(help="A name or an ID, if the file holds several people.")
+    ] = None,
+    date: Annotated[
+        str | None, typer.Option(help="A test's date, or latest, if the file holds several.")
+    ] = None,
     gain_table: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Your own gains at 50, 65 and 80 dB SPL.")
+        Path | None, typer.Option(metavar="FILE", help="Your own gains at 50, 65 and 80 dB SPL.")
     ] = None,
     output: Annotated[
         Path | None,
@@ -34,7 +44,9 @@ def fit(
     from earsmith.files import check_outputs
     from earsmith.plotting import figure_format, save_figure
 
-    result = earsmith.fit(audiogram, design, rule=rule, ear=ear, gain_table=gain_table)
+    result = earsmith.fit(
+        audiogram, design, rule=rule, ear=ear, person=person, date=date, gain_table=gain_table
+    )
     check_outputs([output, plot], result.inputs)
     if plot:
         figure_format(plot)
@@ -46,14 +58,15 @@ def fit(
         print(json.dumps(result.to_json()))
     else:
         _print(result)
-    if (loss := result.fitting.audiogram) and loss.no_response:
-        hz = ", ".join(f"{each:g}" for each in loss.no_response)
-        note(f"there was no response at {hz} Hz; check that gain is of use there")
+    for warning in result.fitting.audiogram.warnings if result.fitting.audiogram else ():
+        note(warning)
 
 
 def _print(result: "Fit") -> None:
     from earsmith.fitting.fit import TOLERANCE_DB
 
+    if result.reading:
+        print(*result.reading, sep="\n", end="\n\n")
     print(f"{result.title}: insertion gain in dB, by the level of speech")
     rows = [["Hz", *map(str, result.frequencies_hz)]]
     for level in result.target_db:

@@ -2,17 +2,24 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from earsmith.files import StrPath
 from earsmith.fitting.acoustics import Floats, on_log_frequency, threshold_db_spl
-from earsmith.fitting.cells import HIGHEST_HZ, LOWEST_HZ, decibels, words
-from earsmith.fitting.table import MIN_FREQUENCIES, Reading, Table, by_frequency, read_table
+from earsmith.fitting.readers.cells import (
+    HIGHEST_HZ,
+    LOWEST_HZ,
+    decibels,
+    keyed_by_frequency,
+    words,
+)
+from earsmith.fitting.readers.table import MIN_FREQUENCIES, Reading, Table, by_frequency, read_table
 from earsmith.fixedpoint.errors import EarsmithError
 
 Ear = Literal["left", "right"]
@@ -54,6 +61,7 @@ class Audiogram:
     loss_db_hl: tuple[float, ...]
     discomfort_db_hl: tuple[float | None, ...] | None = None  # by frequency; None if not measured
     no_response: tuple[float, ...] = ()  # the frequencies where the loss is only a lower bound
+    ear: str | None = None
 
     def __post_init__(self) -> None:
         hz, losses = self.frequencies_hz, self.loss_db_hl
@@ -74,10 +82,23 @@ class Audiogram:
         raise EarsmithError(f"the audiogram {self.name!r} is impossible; {fault}")
 
     @classmethod
-    def load(cls, name_or_path: StrPath, ear: Ear | None = None, folder: StrPath = Path()) -> Self:
+    def load(
+        cls,
+        name_or_path: "AudiogramSource",
+        ear: Ear | None = None,
+        folder: StrPath = Path(),
+        *,
+        person: str | None = None,
+        date: str | None = None,
+    ) -> "Audiogram":
         """A standard audiogram by name, or one ear of a CSV file whose path starts at `folder`."""
         if ear is not None and ear.lower() not in _EARS:
             raise EarsmithError(f"unknown ear {ear!r}; choose left or right")
+        if isinstance(name_or_path, Audiogram):
+            return name_or_path
+        if isinstance(name_or_path, Mapping):
+            losses = keyed_by_frequency(name_or_path)
+            return cls("audiogram", tuple(losses), tuple(losses.values()))
         name = os.fspath(name_or_path).strip().upper()
         if name in STANDARD_DB_HL:
             return cls(name, STANDARD_HZ, STANDARD_DB_HL[name])
@@ -141,6 +162,20 @@ class Audiogram:
         """The lowest free-field level at which a tone was uncomfortable, if any was measured."""
         measured = self.measured_discomfort_db_hl().items()
         return min((level + float(threshold_db_spl(hz)) for hz, level in measured), default=None)
+
+    @property
+    def warnings(self) -> list[str]:
+        hz = ", ".join(f"{each:g}" for each in self.no_response)
+        return [f"there was no response at {hz} Hz; check that gain is of use there"] if hz else []
+
+    def lines(self) -> list[str]:
+        return []
+
+    def to_json(self) -> dict[str, Any]:
+        return {"frequencies_hz": self.frequencies_hz, "loss_db_hl": self.loss_db_hl}
+
+
+AudiogramSource: TypeAlias = Audiogram | StrPath | Mapping[Any, float]
 
 
 def _words(reading: Reading) -> set[str]:

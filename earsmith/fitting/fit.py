@@ -1,5 +1,7 @@
 """Fitting a design to a listener: the gains that it then gives, and the image that refits it."""
 
+import datetime
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +14,7 @@ from earsmith.design import Design, DesignSource, Settings
 from earsmith.documents import check
 from earsmith.files import StrPath, refuse_overwrite
 from earsmith.fitting.acoustics import speech_level_db_spl
-from earsmith.fitting.audiogram import STANDARD_DB_HL
+from earsmith.fitting.audiogram import STANDARD_DB_HL, Audiogram, AudiogramSource
 from earsmith.fitting.image_file import write_image
 from earsmith.fitting.settings import Fitting
 from earsmith.fixedpoint import image
@@ -62,7 +64,18 @@ class Fit:
             if abs(error) > TOLERANCE_DB
         ]
 
+    @property
+    def reading(self) -> list[str]:
+        """Lines that say what was read from the audiogram and the gain table."""
+        parts = self.fitting.audiogram, self.fitting.prescription.table
+        return [line for part in parts if part for line in part.lines()]
+
     def to_json(self) -> dict[str, Any]:
+        parts = {"audiogram": self.fitting.audiogram, "gain_table": self.fitting.prescription.table}
+        return self._record() | {key: part and part.to_json() for key, part in parts.items()}
+
+    def _record(self) -> dict[str, Any]:
+        """What is saved with the image, which travels: nothing that says whose it is."""
         return {
             "fitting": self.title,
             "max_output_db_spl": self.fitting.max_output_db_spl,
@@ -77,28 +90,36 @@ class Fit:
         from earsmith.fitting.plot import plot_fit
 
         curves = self.frequencies_hz, self.target_db, self.achieved_db
-        return plot_fit(self.title, *curves, self.fitting.audiogram)
+        return plot_fit(
+            self.title, *curves, self.fitting.audiogram, self.fitting.prescription.table
+        )
 
     def save(self, path: StrPath) -> None:
         """Write the image: within a fitting file if `path` ends in .json, or else by itself."""
         refuse_overwrite(path, self.inputs)
-        write_image(path, self.image, self.to_json())
+        write_image(path, self.image, self._record())
 
 
 def fit(
-    audiogram: StrPath | None = None,
+    audiogram: AudiogramSource | None = None,
     design: DesignSource = None,
     *,
     rule: str | None = None,
     ear: str | None = None,
+    person: str | int | None = None,
+    date: str | datetime.date | None = None,
     gain_table: StrPath | None = None,
 ) -> Fit:
     """Fit the design's AGC. What is not given here is taken from its [agc] table.
 
+    `audiogram` is a standard one's name, a file, an `Audiogram`, or losses in dB HL by frequency.
+    `ear`, `person` and `date` choose from a file that holds several.
+
     The image is for the firmware of `design` as it stands, or with this fitting if it has no AGC.
     """
     design = Design.load(design)
-    fitted = _with_listener(design, audiogram, rule, ear, gain_table)
+    choice = {"ear": ear, "person": person, "date": date}
+    fitted = _with_listener(design, audiogram, choice, rule, gain_table)
     built = design if design.settings.agc else fitted
     assert built.fitting
     assert fitted.fitting
@@ -120,29 +141,42 @@ def fit(
 
 def _with_listener(
     design: Design,
-    audiogram: StrPath | None,
+    audiogram: AudiogramSource | None,
+    choice: dict[str, Any],
     rule: str | None,
-    ear: str | None,
     gain_table: StrPath | None,
 ) -> Design:
     """Nothing of the design's own listener carries over to another, except the rule."""
     tables = design.settings.model_dump(exclude_unset=True)
     table = tables["agc"] = tables.get("agc") or {}
-    if audiogram is not None or gain_table is not None:
-        for key in ("audiogram", "ear", "gain_table"):
+    is_other = audiogram is not None or gain_table is not None
+    if is_other:
+        for key in ("audiogram", "gain_table", *choice):
             table.pop(key, None)
     elif not table:
-        raise EarsmithError("name an audiogram, such as N3 or a CSV file, or a gain table")
+        raise EarsmithError("name an audiogram, such as N3 or a file, or a gain table")
+    elif choice["person"] is not None:
+        table.pop("date", None)
     table.pop("rule" if gain_table is not None else "gain_table" if rule else "", None)
-    is_standard = str(audiogram).upper() in STANDARD_DB_HL
-    given = {
-        "audiogram": audiogram and (str(audiogram) if is_standard else _anchored(audiogram)),
-        "gain_table": gain_table and _anchored(gain_table),
-        "rule": rule,
-        "ear": ear,
-    }
+    given = {"gain_table": gain_table and _anchored(gain_table), "rule": rule, **choice}
+    if isinstance(audiogram, str | os.PathLike):
+        is_standard = str(audiogram).upper() in STANDARD_DB_HL
+        given["audiogram"] = str(audiogram) if is_standard else _anchored(audiogram)
+    elif audiogram is not None:
+        given["audiogram"] = ""  # it is in no file
     table |= {key: value for key, value in given.items() if value is not None}
-    return replace(design, settings=check(Settings, tables, "the fitting"))
+    settings = check(Settings, tables, "the fitting")
+    fitted = settings.agc
+    assert fitted
+    if audiogram is not None and not table["audiogram"]:
+        loss: Audiogram | None = Audiogram.load(
+            audiogram, fitted.ear, person=fitted.person, date=fitted.date
+        )
+    elif is_other or any(value is not None for value in choice.values()):
+        loss = fitted.load_audiogram(design.folder)
+    else:
+        loss = design.audiogram
+    return replace(design, settings=settings.model_copy(update={"agc": fitted.holding(loss)}))
 
 
 def _anchored(path: StrPath) -> str:

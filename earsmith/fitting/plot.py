@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earsmith.fitting.audiogram import HIGHEST_DB_HL, LOWEST_DB_HL, Audiogram
+from earsmith.fitting.readers.gain_table import GainTable
 from earsmith.plotting import PALETTE, frequency_axis, literal, new_figure
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def plot_fit(
     target_db: Mapping[int, ArrayLike] | Mapping[float, ArrayLike],
     achieved_db: Mapping[int, ArrayLike] | Mapping[float, ArrayLike],
     audiogram: Audiogram | None = None,
+    table: GainTable | None = None,
 ) -> "Figure":
     """Gains by speech level in dB SPL, and their differences from the target."""
     figure, panels = new_figure(

@@ -1,18 +1,20 @@
 """The design's [agc] table, and how it becomes the block's parameters."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from earsmith.documents import Section, lower_case_keys, unknown
 from earsmith.fitting.acoustics import on_log_frequency, speech_level_db_spl
 from earsmith.fitting.audiogram import Audiogram
 from earsmith.fitting.prescription import Prescription, prescribe
+from earsmith.fitting.readers.cells import keyed_by_frequency
 from earsmith.fixedpoint.blocks import agc
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS, KNOTS_HZ, band_edges_hz
 from earsmith.fixedpoint.errors import EarsmithError
@@ -27,13 +29,24 @@ _OWN_KEYS = {
     "dual-front-end": {"threshold_db_spl", "ratio"},
 }
 
+
+def _in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
+    try:
+        return keyed_by_frequency(curve)
+    except EarsmithError as error:
+        raise ValueError(str(error)) from None
+
+
+_as_text = BeforeValidator(  # TOML makes a number of person = 42, and a date of date = 2024-03-15
+    lambda value: str(value) if isinstance(value, int | datetime.date) else value
+)
 _loosely = BeforeValidator(
     lambda name: re.sub(r"[ _]", "-", name.lower()) if isinstance(name, str) else name
 )
 _any_case = BeforeValidator(lambda table: lower_case_keys(table, "label"))
 Offset: TypeAlias = Annotated[float, Field(ge=-24, le=24, strict=True)]
 Step: TypeAlias = Annotated[float, Field(ge=-12, le=12, strict=True)]
-Curve: TypeAlias = Annotated[dict[Annotated[float, Field(gt=0)], Offset], Field(min_length=1)]
+Curve: TypeAlias = Annotated[dict[float, Offset], Field(min_length=1), BeforeValidator(_in_hz)]
 ProgramSetting: TypeAlias = Annotated[
     Annotated[Offset, Tag("dB")]
     | Annotated[Curve, Tag("Hz")]
@@ -54,6 +67,8 @@ class Fitting:
 class AgcSettings(Section):
     audiogram: str | None = None
     ear: Annotated[Literal["left", "right"] | None, _loosely] = None
+    person: Annotated[str | None, _as_text] = None
+    date: Annotated[str | None, _as_text] = None
     rule: str = "camfit"
     gain_table: str | None = None
     max_output_db_spl: float = Field(default=105, ge=60, le=140)
@@ -68,11 +83,12 @@ class AgcSettings(Section):
         default_factory=dict, max_length=MAX_PROGRAMS
     )
     volume: Annotated[dict[str, Step], _any_case] = Field(default_factory=dict)
+    _audiogram: Audiogram | None = PrivateAttr(default=None)
 
     @model_validator(mode="after")
     def _check_keys_apply(self) -> Self:
         if self.audiogram is None and self.gain_table is None:
-            raise ValueError('name an audiogram, such as "N3" or a CSV file, or a gain_table')
+            raise ValueError('name an audiogram, such as "N3" or a file, or a gain_table')
         if self.gain_table is not None and "rule" in self.model_fields_set:
             raise ValueError("a gain_table takes the place of a rule; remove one of them")
         for algorithm, keys in _OWN_KEYS.items():
@@ -80,12 +96,23 @@ class AgcSettings(Section):
                 raise ValueError(f'{min(stray)} has no effect unless algorithm = "{algorithm}"')
         return self
 
+    def holding(self, audiogram: Audiogram | None) -> Self:
+        """A copy, whose own copies too use `audiogram` and do not read the file that it names."""
+        copy = self.model_copy()
+        copy._audiogram = audiogram
+        return copy
+
+    def load_audiogram(self, folder: Path) -> Audiogram | None:
+        if self._audiogram or self.audiogram is None:
+            return self._audiogram
+        return Audiogram.load(self.audiogram, self.ear, folder, person=self.person, date=self.date)
+
     def fitting(self, folder: Path) -> Fitting:
-        audiogram = (
-            None if self.audiogram is None else Audiogram.load(self.audiogram, self.ear, folder)
-        )
+        audiogram = self.load_audiogram(folder)
         if self.gain_table is not None:
-            prescription = Prescription.from_table(folder / self.gain_table)
+            ear = audiogram.ear if audiogram and audiogram.ear else self.ear
+            path = folder / self.gain_table
+            prescription = Prescription.from_table(path, ear, self.person, self.date)
         else:
             assert audiogram
             prescription = prescribe(audiogram, self.rule)
@@ -161,5 +188,5 @@ class AgcSettings(Section):
 
 def _at_knots(offsets_db: float | dict[float, float]) -> np.ndarray:
     if isinstance(offsets_db, dict):
-        return on_log_frequency(KNOTS_HZ, dict(sorted(offsets_db.items())))
+        return on_log_frequency(KNOTS_HZ, offsets_db)
     return np.full(KNOTS, offsets_db)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earsmith.fitting.audiogram import STANDARD_DB_HL, Audiogram
-from earsmith.fitting.cells import frequency_hz
+from earsmith.fitting.readers.cells import frequency_hz
 from earsmith.fixedpoint.errors import EarsmithError
 
 

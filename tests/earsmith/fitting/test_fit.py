@@ -90,6 +90,20 @@ def test_a_fitting_file_of_an_unknown_version_is_refused(folder):
         read_image("f.json")
 
 
+@pytest.mark.parametrize("keys", [("1", "2", "4"), ("1k", "2 kHz", "4000 Hz"), (1.0, 2, 4)])
+def test_a_program_may_give_its_frequencies_in_khz(keys):
+    design = aid(scene=True, programs={"clean_speech": dict(zip(keys, (-12, 0, 6), strict=True))})
+    assert design.settings.agc.programs["clean_speech"] == {1000: -12, 2000: 0, 4000: 6}
+
+
+def test_losses_from_python_fit_as_a_file_of_them_does(folder):
+    (folder / "ear.csv").write_text("Hz,HL\n500,40\n1000,45\n2000,50\n")
+    expected = earsmith.fit("ear.csv", aid()).image
+    made = earsmith.Audiogram("mine", (500, 1000, 2000), (40, 45, 50))
+    for given in (made, {2000: 50, 500: 40, 1000: 45}, {0.5: 40, 1: 45, 2: 50}):
+        np.testing.assert_array_equal(earsmith.fit(given, aid()).image, expected)
+
+
 def test_the_audiogram_is_never_overwritten(folder):
     (folder / "ear.csv").write_text("Hz,HL\n500,40\n1000,45\n2000,50\n")
     with pytest.raises(earsmith.EarsmithError, match="would overwrite"):
@@ -114,6 +128,11 @@ def test_gains_beyond_the_headroom_are_refused_with_a_remedy_that_works(folder):
         ({"scene": True, "programs": {"clean_speech": {"250": 40}}}, "less than or equal to 24"),
         ({"scene": True, "programs": {"clean_speech": True}}, "valid number"),
         ({"scene": True, "volume": {"Clean_Speech": 3}}, "would step the volume again"),
+        ({"scene": True, "programs": {"clean_speech": {"250": 3, "1": 0}}}, "in Hz or in kHz"),
+        ({"scene": True, "programs": {"clean_speech": {"0": {"5": 3}}}}, "a dot splits the key"),
+        ({"scene": True, "programs": {"clean_speech": {"1k": 3, "1000": 0}}}, "given twice"),
+        ({"scene": True, "programs": {"clean_speech": {"low": 3}}}, "not a frequency"),
+        ({"scene": True, "programs": {"clean_speech": {"0": 3}}}, "not a frequency"),
         ({"max_output_db_spl": 65}, "too few bits"),
     ],
 )

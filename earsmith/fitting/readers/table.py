@@ -9,7 +9,14 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from earsmith.files import StrPath, input_size, read_text
-from earsmith.fitting.cells import HIGHEST_HZ, LOWEST_HZ, decibels, frequency_hz, is_blank, words
+from earsmith.fitting.readers.cells import (
+    HIGHEST_HZ,
+    LOWEST_HZ,
+    decibels,
+    frequency_hz,
+    is_blank,
+    words,
+)
 from earsmith.fixedpoint.errors import EarsmithError
 
 MAX_BYTES = 2**18

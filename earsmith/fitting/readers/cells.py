@@ -1,9 +1,16 @@
 """What one cell of an audiogram or a gain table says: a frequency, a level or a heading."""
 
 import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from earsmith.fixedpoint.errors import EarsmithError
+
+Value = TypeVar("Value")
 
 LOWEST_HZ = 100
 HIGHEST_HZ = 20_000
+_LOWEST_AUDIBLE_HZ = 20
 
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?"
 _BLANKS = frozenset({"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "nt", "dnt", "cnt"})
@@ -45,3 +52,23 @@ def frequency_hz(text: str) -> float | None:
     in_khz = unit.startswith("k") or (not unit and number < LOWEST_HZ)
     hz = round(number * 1000, 6) if in_khz else number
     return hz if LOWEST_HZ <= hz <= HIGHEST_HZ else None
+
+
+def keyed_by_frequency(curve: Mapping[Any, Value]) -> dict[float, Value]:
+    """A curve from a design or from Python, with its keys in Hz and ascending."""
+    bare = {key: decibels(str(key), units="") for key in curve}
+    small = [key for key, number in bare.items() if number and number < _LOWEST_AUDIBLE_HZ]
+    if small and any(number and number >= LOWEST_HZ for number in bare.values()):
+        raise EarsmithError(f"{small[0]} could be in Hz or in kHz; give every frequency in Hz")
+    by_hz: dict[float, Value] = {}
+    for key, value in curve.items():
+        number = bare[key]
+        hz = number if number and not small else frequency_hz(str(key))
+        if isinstance(value, dict):  # TOML reads 0.5 = 3 as a table within a table
+            raise EarsmithError(f"a dot splits the key after {key}; give that frequency in Hz")
+        if hz is None or hz < 0:
+            raise EarsmithError(f"{key!r} is not a frequency; give it in Hz, such as 1000")
+        if hz in by_hz:
+            raise EarsmithError(f"{hz:g} Hz is given twice; keep one of the values")
+        by_hz[hz] = value
+    return dict(sorted(by_hz.items()))

@@ -1,0 +1,1 @@
+"""Reading the audiograms and gain tables that users bring."""
