@@ -11,9 +11,9 @@
 
 /* Hints that change no result. Stages stay out of line, so that a profiler can name them. */
 #if defined(__GNUC__)
-#define HA_OPERATOR static __inline__ __attribute__((always_inline, unused))
-#define HA_STAGE static __attribute__((noinline))
-#define HA_ALIGNED __attribute__((aligned(8)))
+#define HA_OPERATOR static __inline__ __attribute__((__always_inline__, __unused__))
+#define HA_STAGE static __attribute__((__noinline__))
+#define HA_ALIGNED __attribute__((__aligned__(8)))
 #else
 #define HA_OPERATOR static
 #define HA_STAGE static

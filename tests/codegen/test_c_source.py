@@ -11,29 +11,16 @@ import earsmith
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import build, bundled_compiler
-from earsmith.fixedpoint.blocks.frontend import band_levels, frontend
+from earsmith.fixedpoint.blocks.frontend import band_levels
 from earsmith.fixedpoint.stages.decision import probabilities_q15
 from support import programs
 from support.aids import ALGORITHMS, PROGRAMS, aid
-from support.designs import random_parameters, random_pipeline, scene_pipeline, shipped, with_edges
-from support.keywords import random_keywords
+from support.designs import random_parameters, scene_pipeline, shipped, with_edges
+from support.every_stage import DESIGNS
 from support.programs import CHECKED, WIDTHS
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 ARM = ["-target", "thumb-freestanding-eabi"]
-DESIGNS = {
-    "front end": lambda: Firmware(frontend()),
-    "mlp, spectra": lambda: earsmith.Design.load(
-        {"scene": {"model": "mlp"}, "spectra": {}}
-    ).firmware(),
-    "thesis": lambda: shipped("thesis"),
-    "default": lambda: shipped("default"),
-    "agc": lambda: aid("S2", scene=True, programs=PROGRAMS).firmware(),
-    "multiband": lambda: aid(algorithm="multiband").firmware(),
-    "dual front-end": lambda: aid(algorithm="dual-front-end").firmware(),
-    "random": lambda: Firmware(random_pipeline(2)),
-    "keywords": lambda: Firmware(random_keywords(0)),
-}
 
 
 @pytest.fixture(params=DESIGNS)
