@@ -135,10 +135,10 @@ class Dsp56kEngine(Target):
         return results, [np.stack(words[n :: len(reads)]) for n in range(len(reads))]
 
     def _resume(self) -> Job:
+        """Each run is a new power-up, so the firmware sets the chip up before its state returns."""
         job = Job(self._image)
-        if self._state is None:
-            job.call(f"{self._prefix}_init")
-        else:
+        job.call(f"{self._prefix}_init")
+        if self._state is not None:
             for (space, span), words in zip(self._spans, self._state, strict=True):
                 job.write(space, span.start, words)
         return job

@@ -77,3 +77,29 @@ def test_the_calling_convention(dsp56k_tools, speech):
     results = job.run()
     np.testing.assert_array_equal(np.concatenate(results.reads), speech[:512])
     assert f"Keep {results.stack_depths.max()} levels of the hardware stack free" in source
+
+
+MODIFIERS = [f"m{number}" for number in range(8)]
+SHOW_MODES = "\n".join(
+    [
+        "show movep x:<<$fffe,x0\n move x0,x:$2000",
+        *(f" movec {name},x:${0x2001 + n:x}" for n, name in enumerate(["omr", "sr", *MODIFIERS])),
+        " rts\n",
+    ]
+)
+UPSET_MODES = "\n".join(
+    ["upset ori #4,omr\n ori #8,mr", *(f" movec #7,{name}" for name in MODIFIERS), " rts\n"]
+)
+
+
+def test_init_sets_the_chip_up_and_the_harness_does_not(dsp56k_tools):
+    source = shipped("hmm").assembly_sources["ha.asm"]
+    job = Job(assemble(f"{source} org p:ha_program_end\n{SHOW_MODES}{UPSET_MODES}"))
+    for routine in "upset", "ha_init":
+        job.call(routine)
+        job.call("show")
+        job.read("X", 0x2000, 11)
+    before, after = job.run().reads
+    assert (before[0], before[1] & 4, before[2] & 0xC00, before[3]) == (0xFFFF, 4, 0x800, 7)
+    assert (after[0], after[1], after[2] >> 8) == (0, before[1] - 4, (before[2] >> 8) - 8)
+    assert after[3:].tolist() == [0xFFFF] * 8
