@@ -7,3 +7,7 @@ class EarsmithError(Exception):
 
 class HeadroomError(EarsmithError):
     """A table or a sum cannot be proven to fit its word."""
+
+
+class ShapeError(EarsmithError):
+    """A table or an input has the wrong size for its stage, or would be read out of bounds."""

@@ -6,13 +6,14 @@ C structs, the 56k memory map and traces all derive from these declarations.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from earsmith.fixedpoint.errors import HeadroomError
+from earsmith.fixedpoint.errors import HeadroomError, ShapeError
 from earsmith.fixedpoint.formats import WIDE_BITS, WORD_BITS, IntArray, require_fit, signed_bits
+from earsmith.fixedpoint.shapes import ANY, Shape, Size, as_array, shaped
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Table:
     """
 
     def __init__(self, name: str, values: ArrayLike, doc: str, bits: int = WORD_BITS) -> None:
-        array = np.asarray(values)
+        array = as_array(f"table {name}", values)
         self.is_complex = np.iscomplexobj(array)
         if self.is_complex:
             array = np.stack([array.real, array.imag], axis=-1)
@@ -111,14 +112,17 @@ State: TypeAlias = Mapping[Field | Setting, IntArray]
 
 
 class Stage(ABC):
-    """One small piece of arithmetic. It reads the latest values written to its inputs."""
+    """One small piece of arithmetic. It reads the latest values written to its inputs.
+
+    Each input is declared with its length and each table with its shape, and any other is refused.
+    """
 
     kind: ClassVar[str]  # names the module, the templates and the test
 
-    def __init__(self, name: str, schedule: Schedule, **inputs: Field) -> None:
+    def __init__(self, name: str, schedule: Schedule) -> None:
         self.name = name
         self.schedule = schedule
-        self.inputs = inputs
+        self.inputs: dict[str, Field] = {}
         self.tables: list[Table] = []
         self.settings: list[Setting] = []
         self.outputs: list[Field] = []
@@ -128,21 +132,41 @@ class Stage(ABC):
     def fields(self) -> list[Field]:
         return self.memory + self.outputs
 
-    def table(self, name: str, values: ArrayLike, doc: str, bits: int = WORD_BITS) -> Table:
-        return self.share(Table(f"{self.name}_{name}", values, doc, bits))
+    def input(self, name: str, field: Field, size: Size) -> Field:
+        """Declare a field that this stage reads. `run` gets them in the order of declaration."""
+        if size not in (ANY, field.size):
+            raise ShapeError(
+                f"the input {name} of {self.name} must have a length of {size}, "
+                f"but {field.path} has {field.size}"
+            )
+        self.inputs[name] = field
+        return field
+
+    def given(self, name: str, values: ArrayLike, shape: Shape) -> NDArray[Any]:
+        """Check an argument that must be worked on before it can become a table."""
+        return shaped(f"table {self.name}_{name}", values, shape)
+
+    def table(
+        self, name: str, values: ArrayLike, shape: Shape, doc: str, bits: int = WORD_BITS
+    ) -> Table:
+        self.tables.append(Table(f"{self.name}_{name}", self.given(name, values, shape), doc, bits))
+        return self.tables[-1]
 
     def setting(
         self,
         name: str,
         values: ArrayLike,
+        shape: Shape,
         span: tuple[int, int],
         doc: str,
         total: int | None = None,
     ) -> Setting:
+        values = self.given(name, values, shape)
         self.settings.append(Setting(f"{self.name}_{name}", values, doc, span, total))
         return self.settings[-1]
 
-    def share(self, table: Table) -> Table:
+    def share(self, table: Table, shape: Shape) -> Table:
+        shaped(f"table {table.name}", table.values, shape)
         self.tables.append(table)
         return table
 

@@ -5,10 +5,11 @@ from earsmith.fixedpoint.blocks.scene import QUIET_BANDS
 from earsmith.fixedpoint.blocks.scene_decision import scene_decision
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, Block, Classifier, Pipeline
+from earsmith.fixedpoint.shapes import shaped
 from earsmith.fixedpoint.stage import Schedule
 from earsmith.fixedpoint.stages.dense import Dense, finest_fraction_bits
 from earsmith.fixedpoint.stages.flutter import FRAMES, Flutter
-from earsmith.fixedpoint.stages.gaps import Gaps
+from earsmith.fixedpoint.stages.gaps import FEATURES, Gaps
 from earsmith.fixedpoint.stages.level_gate import LevelGate
 
 
@@ -37,6 +38,8 @@ def gap_scene_block(
 ) -> Block:
     """A step's evidence, in bits, is `weights @ features + biases`. Its work is spread out."""
     flutter, loud, gaps = feature_stages(front, quiet_db_full_scale)
+    weights = shaped("table scene_evidence_weights", weights, (len(labels), FEATURES))
+    biases = shaped("table scene_evidence_biases", biases, (len(labels),))
     evidence = Dense(
         "scene_evidence",
         _on_frame(1),

@@ -6,8 +6,10 @@ told apart afterwards because each is proven to fit 16 bits.
 
 import numpy as np
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, prove_dot, require_fit
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 MAX_WEIGHT = 127
@@ -19,8 +21,11 @@ class Affinity(Stage):
     kind = "affinity"
 
     def __init__(self, name: str, schedule: Schedule, source: Field, rows: IntArray) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source = source
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        rows = self.given("rows", rows, (ANY, 1 + source.size))
+        if len(rows) % 2:
+            raise ShapeError(f"table {name}_rows must have an even number of rows")
         biases, self.weights = rows[:, 0], np.ascontiguousarray(rows[:, 1:], np.int16)
         heaviest, reach = int(np.abs(rows[:, 1:]).max()), max(-source.low, source.high)
         require_fit(f"a weight in {name}", -heaviest, heaviest, 8)
@@ -29,9 +34,10 @@ class Affinity(Stage):
         self.pairs = self.table(
             "pairs",
             256 * rows[0::2, 1:] + rows[1::2, 1:],
+            (len(rows) // 2, source.size),
             "256 times an even pattern's weights, plus the next pattern's",
         )
-        self.biases = self.table("biases", biases, "one per pattern")
+        self.biases = self.table("biases", biases, (len(rows),), "one per pattern")
         swings = reach * np.abs(rows[:, 1:]).sum(axis=1)
         span = int((biases - swings).min()), int((biases + swings).max())
         self.value = self.output("value", len(rows), span, "the match to each pattern")

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, IntArray, prove_dot, quantise
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 POWER_GAIN_LOG2 = 24  # power·4**exponent is 2**24 times the sum of the bands' powers
@@ -24,21 +26,30 @@ class Centroid(Stage):
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, edges: Sequence[int]
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8 = levels_q8
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         amplitudes = np.append(quantise(2 ** -(np.arange(0.5, _STEPS - 1) / 8), 13), 0)
-        widths = np.diff(edges)
+        bands = levels_q8.size
+        widths = np.diff(self.given("edges", edges, (bands + 1,)))
+        if edges[0] < 0 or widths.min() < 1:
+            raise ShapeError(f"table {name}_edges must rise, from 0 or more")
         masses = quantise(np.sqrt(widths), 6)
         moments = quantise(masses * (np.array(edges[:-1]) + (widths - 1) / 2), 0)
         prove_dot(f"a sum in {name}", moments, 0, int(amplitudes[0]))
-        self.amplitudes_q13 = self.table("amplitudes_q13", amplitudes, "2^-((i + 1/2) / 8), then 0")
-        self.masses_q6 = self.table("masses_q6", masses, "the root of each band's width in bins")
-        self.moments_q6 = self.table("moments_q6", moments, "the same, times its middle bin")
-        self.bin_q8 = self.output("bin_q8", 1, (0, 256 * edges[-1]), "the centroid, in bins")
+        self.amplitudes_q13 = self.table(
+            "amplitudes_q13", amplitudes, (_STEPS,), "2^-((i + 1/2) / 8), then 0"
+        )
+        self.masses_q6 = self.table(
+            "masses_q6", masses, (bands,), "the root of each band's width in bins"
+        )
+        self.moments_q6 = self.table(
+            "moments_q6", moments, (bands,), "the same, times its middle bin"
+        )
+        self.bin_q8 = self.output("bin_q8", 1, (0, 256 * int(edges[-1])), "the centroid, in bins")
         self.exponent = self.output(
             "exponent", None, (0, levels_q8.high >> 9), "octaves of the greatest amplitude"
         )
-        most = levels_q8.size * int(amplitudes[0]) ** 2
+        most = bands * int(amplitudes[0]) ** 2
         self.power = self.output(
             "power", 1, (0, most), "the total power / 4^exponent", bits=ACCUMULATOR_BITS
         )

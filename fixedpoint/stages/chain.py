@@ -4,8 +4,10 @@ A path visits each state once, in order, and pays a penalty for the steps betwee
 A score is therefore a sum of one term per state, and cannot grow however long a sound lasts.
 """
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 SHIFT = 6  # from a match to a term of the score
@@ -20,9 +22,14 @@ class Chain(Stage):
     def __init__(
         self, name: str, schedule: Schedule, states: Field, background: Field, penalties: IntArray
     ) -> None:
-        super().__init__(name, schedule, states=states, background=background)
-        self.states, self.background, self.shift = states, background, SHIFT
-        self.penalties = self.table("penalties", penalties, "for a gap of 1, 2, ... steps")
+        super().__init__(name, schedule)
+        self.states = self.input("states", states, ANY)
+        self.background = self.input("background", background, ANY)
+        self.shift = SHIFT
+        if states.size < 2:
+            raise ShapeError(f"the input states of {name} must have a length of 2 or more")
+        self.penalties = self.table("penalties", penalties, (ANY,), "for a gap of 1, 2, ... steps")
+        penalties = self.penalties.values
         least = min((states.low - background.high) >> SHIFT, 0) - max(int(penalties.max()), 0)
         most = max((states.high - background.low) >> SHIFT, 0) - min(int(penalties.min()), 0)
         span = UNREACHED + states.size * least, states.size * most

@@ -12,6 +12,7 @@ from earsmith.fixedpoint.formats import (
     require_fit,
 )
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 MAX_LENGTH = 4000  # of a codeword, so that half its square fits one word on the 56k
@@ -25,13 +26,20 @@ class Codeword(Stage):
     def __init__(
         self, name: str, schedule: Schedule, source: Field, gate: Field, codebook: FloatArray
     ) -> None:
-        super().__init__(name, schedule, source=source, gate=gate)
-        self.source, self.gate = source, gate
-        self.count = len(codebook)
-        vectors = quantise(codebook, 0)
-        self.vectors = self.table("vectors", vectors, "one codeword per row")
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        self.gate = self.input("gate", gate, 1)
+        vectors = quantise(self.given("vectors", codebook, (ANY, source.size)), 0)
+        self.count = len(vectors)
+        self.vectors = self.table(
+            "vectors", vectors, (self.count, source.size), "one codeword per row"
+        )
         self.biases = self.table(
-            "biases", -((vectors**2).sum(axis=1) >> 1), "minus half each squared length", WIDE_BITS
+            "biases",
+            -((vectors**2).sum(axis=1) >> 1),
+            (self.count,),
+            "minus half each squared length",
+            WIDE_BITS,
         )
         reach = max(-source.low, source.high)
         low, high = prove_dot(f"a sum in {name}", vectors, -reach, reach)

@@ -3,6 +3,7 @@
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp, mul_q15
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 REACH = 32
@@ -15,11 +16,13 @@ class Context(Stage):
     kind = "context"
 
     def __init__(self, name: str, schedule: Schedule, source: Field, gains_q15: IntArray) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source = source
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
         low, high = min(source.low, 0), max(source.high, 0)
         require_fit(f"a slope in {name}", low - high, high - low, WORD_BITS)
-        self.gains_q15 = self.table("gains_q15", gains_q15, "of each feature, then of its slope")
+        self.gains_q15 = self.table(
+            "gains_q15", gains_q15, (2 * source.size,), "of each feature, then of its slope"
+        )
         self.last = self.keep("last", source.size, (low, high), "the input one step ago")
         self.before = self.keep("before", source.size, (low, high), "the input two steps ago")
         self.value = self.output("value", 2 * source.size, (LOW, HIGH), "features and slopes")

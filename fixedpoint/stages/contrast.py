@@ -7,8 +7,10 @@ each band's running mean is removed. Times are for steps of 32 ms; 256 is 3 dB.
 
 import numpy as np
 
+from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 RISE_Q8 = 24  # of the floor in a step: 9 dB/s
@@ -26,14 +28,16 @@ class Contrast(Stage):
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, boosts_q8: IntArray
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        if min(levels_q8.low, boosts_q8.min()) < 0:
-            raise ValueError(f"{name} needs levels and boosts from 0 up")
-        self.levels_q8 = levels_q8
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.rise_q8, self.depth_q8, self.margin_q8 = RISE_Q8, DEPTH_Q8, MARGIN_Q8
         self.fall_q8, self.range_q8 = FALL_Q8, RANGE_Q8
-        self.boosts_q8 = self.table("boosts_q8", boosts_q8, "what makes average speech flat")
-        bands, top_q8 = levels_q8.size, levels_q8.high + int(boosts_q8.max())
+        self.boosts_q8 = self.table(
+            "boosts_q8", boosts_q8, (levels_q8.size,), "what makes average speech flat"
+        )
+        if min(levels_q8.low, self.boosts_q8.values.min()) < 0:
+            raise EarsmithError(f"{name} needs levels and boosts from 0 up")
+        bands, top_q8 = levels_q8.size, levels_q8.high + int(self.boosts_q8.values.max())
         require_fit(f"a level in {name}", -top_q8 - RANGE_Q8, top_q8, WORD_BITS)
         self.floors_q8 = self.keep("floors_q8", bands, (0, top_q8), "each band's noise", top_q8)
         self.peak_q8 = self.keep("peak_q8", None, (0, top_q8), "the loudest band of late")

@@ -1,8 +1,10 @@
 """A function of each input, by straight lines between the points of a table."""
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State, Table
 
 
@@ -20,9 +22,12 @@ class Curve(Stage):
         start: int,
         step_bits: int,
     ) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source, self.start, self.step_bits = source, start, step_bits
-        self.points = self.share(points)
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        self.start, self.step_bits = start, step_bits
+        self.points = self.share(points, (ANY,))
+        if len(points.values) < 2:
+            raise ShapeError(f"table {points.name} must have 2 points or more")
         self.last = ((len(points.values) - 1) << step_bits) - 1  # the greatest offset from `start`
         low, high = int(points.values.min()), int(points.values.max())
         require_fit(f"an offset in {name}", source.low - start, source.high - start, WORD_BITS)

@@ -9,6 +9,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import exp2_q14
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -26,8 +27,8 @@ class Decision(Stage):
         margin_q8: int,
         settle_steps: int,
     ) -> None:
-        super().__init__(name, schedule, evidence_q8=evidence_q8)
-        self.evidence_q8 = evidence_q8
+        super().__init__(name, schedule)
+        self.evidence_q8 = self.input("evidence_q8", evidence_q8, ANY)
         self.floor_q8, self.margin_q8 = floor_q8, margin_q8
         swing_q8 = 2 * max(evidence_q8.high, -evidence_q8.low)
         require_fit(f"a score in {name}", floor_q8 - swing_q8, margin_q8, WIDE_BITS)

@@ -4,6 +4,7 @@ import numpy as np
 
 from earsmith.fixedpoint.formats import FloatArray, IntArray, prove_dot, quantise
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -13,12 +14,15 @@ class Deltas(Stage):
     kind = "deltas"
 
     def __init__(self, name: str, schedule: Schedule, source: Field, taps: FloatArray) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source = source
-        self.length = len(taps)
-        taps_q15 = quantise(taps, 15)
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        taps_q15 = quantise(self.given("taps_q15", taps, (ANY,)), 15)
+        self.length = len(taps_q15)
         self.taps_q15 = self.table(
-            "taps_q15", np.tile(taps_q15, 2), "newest first, twice over to follow the ring"
+            "taps_q15",
+            np.tile(taps_q15, 2),
+            (2 * self.length,),
+            "newest first, twice over to follow the ring",
         )
         span = min(source.low, 0), max(source.high, 0)
         low, high = prove_dot(f"a sum in {name}", taps_q15, *span)

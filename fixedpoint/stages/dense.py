@@ -13,6 +13,7 @@ from earsmith.fixedpoint.formats import (
 )
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -34,15 +35,19 @@ class Dense(Stage):
         fraction_bits: int = 15,
         limits: tuple[int, int] | None = None,
     ) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source, self.fraction_bits, self.limits = source, fraction_bits, limits
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        self.fraction_bits, self.limits = fraction_bits, limits
+        title, shape = f"weights_q{fraction_bits}", (ANY, source.size)
+        weights = self.given(title, weights, shape)
         self.weights = self.table(
-            f"weights_q{fraction_bits}", quantise(weights, fraction_bits), "one row per output"
+            title, quantise(weights, fraction_bits), shape, "one row per output"
         )
-        self._offsets = quantise(np.zeros(len(weights)) if biases is None else biases, 0)
-        self.biases = None
+        rows = (len(weights),)
+        self._offsets, self.biases = np.zeros(rows, np.int64), None
         if biases is not None:
-            self.biases = self.table("biases", self._offsets, "one per output", WIDE_BITS)
+            self._offsets = quantise(self.given("biases", biases, rows), 0)
+            self.biases = self.table("biases", self._offsets, rows, "one per output", WIDE_BITS)
         low, high = prove_dot(f"a sum in {name}", self.weights.values, source.low, source.high)
         low = (low >> fraction_bits) + int(self._offsets.min())
         high = (high >> fraction_bits) + int(self._offsets.max())

@@ -10,6 +10,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import IntArray, gain_q8, quantise, smoothing_q15
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import approach, clamp, exp2_q14, log2_q8, mul_q15
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
 
@@ -35,27 +36,28 @@ class DualFrontEnd(Stage):
         ratio: float,
         rest_db: float,
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8 = levels_q8
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.hold_steps = round(_HOLD_S / tick_s)
-        self.fractions_q8 = self.share(FRACTIONS_Q8)
+        self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         self.constants_q15 = self.table(
             "constants_q15",
             [
                 *smoothing_q15(tick_s, _TIME_CONSTANTS_S),
                 *quantise(10 ** (-np.array([_MARGIN_DB, 10]) / 20), 15),
             ],
+            (6,),
             "slow attack and release, fast attack and release, the margin, the fast floor",
         )
         self.threshold_q8 = self.setting(
-            "threshold_q8", [threshold_q8], (0, levels_q8.high), "as a band level"
+            "threshold_q8", [threshold_q8], (1,), (0, levels_q8.high), "as a band level"
         )
         self.slope_q15 = self.setting(
-            "slope_q15", quantise([1 / ratio - 1], 15), (-32768, 0), "1 / ratio - 1"
+            "slope_q15", quantise([1 / ratio - 1], 15), (1,), (-32768, 0), "1 / ratio - 1"
         )
         top_q8, top = (_TOP_OCTAVES + 1) << 8, THRESHOLD << _TOP_OCTAVES
         self.rest_q8 = self.setting(
-            "rest_q8", gain_q8([max(rest_db, 0)]), (0, top_q8), "where the gain is unchanged"
+            "rest_q8", gain_q8([max(rest_db, 0)]), (1,), (0, top_q8), "where the gain is unchanged"
         )
         self.slow = self.keep("slow", None, (THRESHOLD, top), "amplitude", THRESHOLD)
         self.fast = self.keep("fast", None, (0, top), "amplitude, less the margin")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 MAX_ENTRY = 15
@@ -21,13 +22,14 @@ class Emissions(Stage):
     kind = "emissions"
 
     def __init__(self, name: str, schedule: Schedule, matches: Field, entries: IntArray) -> None:
-        super().__init__(name, schedule, matches=matches)
-        if len(entries) != matches.size or entries.min() < 0 or entries.max() > MAX_ENTRY:
-            raise ValueError(f"{name} needs a row of 0...{MAX_ENTRY} for each of {matches.path}")
-        self.matches, self.entries = matches, entries
+        super().__init__(name, schedule)
+        self.matches = self.input("matches", matches, ANY)
+        self.entries = entries = self.given("entries", entries, (matches.size, ANY))
+        require_within(f"table {name}_entries", entries.min(), entries.max(), range(MAX_ENTRY + 1))
         self.packed = self.table(
             "packed",
             pack(entries, 4) - 32768,
+            (matches.size, -(-entries.shape[1] // 4)),
             "a row per codeword: four entries a word from the lowest bits up, less 32768",
         )
         self.costs = self.output(

@@ -3,6 +3,7 @@
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import approach
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -14,11 +15,11 @@ class Envelope(Stage):
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, rates_q15: IntArray, start_q8: int
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8 = levels_q8
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         span_q17 = levels_q8.low << 9, levels_q8.high << 9
         require_fit(f"the state of {name}", *span_q17, WIDE_BITS)
-        self.rates_q15 = self.setting("rates_q15", rates_q15, (1, 32767), "attack, release")
+        self.rates_q15 = self.setting("rates_q15", rates_q15, (2,), (1, 32767), "attack, release")
         self.fine_q17 = self.keep(
             "fine_q17", levels_q8.size, span_q17, "with room for slow changes", start_q8 << 9
         )

@@ -10,6 +10,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import FloatArray, IntArray, quantise
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import bit_length, exp2_q14
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 LEAST_SHIFT, MOST_SHIFT = 3, 14  # what the 56k's filter can scale by
@@ -23,11 +24,13 @@ class FilterDesign(Stage):
     kind = "filter_design"
 
     def __init__(self, name: str, schedule: Schedule, gains_q8: Field, matrix: FloatArray) -> None:
-        super().__init__(name, schedule, gains_q8=gains_q8)
-        self.gains_q8 = gains_q8
+        super().__init__(name, schedule)
+        self.gains_q8 = self.input("gains_q8", gains_q8, ANY)
+        shape = ANY, gains_q8.size
         self.matrix_q15 = self.setting(
             "matrix_q15",
-            quantise(matrix, 15),
+            quantise(self.given("matrix_q15", matrix, shape), 15),
+            shape,
             (-MAX_WEIGHT_Q15, MAX_WEIGHT_Q15),
             "one row of knot weights per tap",
             total=MAX_TOTAL_Q15,

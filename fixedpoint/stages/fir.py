@@ -25,8 +25,10 @@ class Fir(Stage):
     kind = "fir"
 
     def __init__(self, name: str, samples: Field, taps: Field, shift: Field) -> None:
-        super().__init__(name, Schedule(), samples=samples, taps=taps, shift=shift)
-        self.samples, self.taps, self.shift = samples, taps, shift
+        super().__init__(name, Schedule())
+        self.samples = self.input("samples", samples, TICK_SAMPLES)
+        self.taps = self.input("taps", taps, TAPS // 2)
+        self.shift = self.input("shift", shift, 1)
         self.length, self.look_ahead, self.fade = TAPS, LOOK_AHEAD, FADE
         self.history = self.keep("history", _KEPT, (samples.low, samples.high), "the latest input")
         self.last_taps = self.keep("last_taps", TAPS // 2, (taps.low, taps.high), "to fade from")

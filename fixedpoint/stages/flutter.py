@@ -6,6 +6,7 @@ where a harmonic holds still, and more where they start and stop.
 
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 FRAMES_LOG2 = 3
@@ -20,8 +21,9 @@ class Flutter(Stage):
     kind = "flutter"
 
     def __init__(self, name: str, schedule: Schedule, levels_q8: Field) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8, self.frames = levels_q8, FRAMES
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
+        self.frames = FRAMES
         low, high = min(levels_q8.low, 0), levels_q8.high
         self.previous_q8 = self.keep("previous_q8", levels_q8.size, (low, high), "the last frame")
         self.summed = self.keep("summed", None, (0, FRAMES - 1), f"frames, modulo {FRAMES}")

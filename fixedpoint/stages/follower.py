@@ -8,6 +8,7 @@ import numpy as np
 
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -17,8 +18,8 @@ class Follower(Stage):
     kind = "follower"
 
     def __init__(self, name: str, schedule: Schedule, source: Field) -> None:
-        super().__init__(name, schedule, source=source)
-        self.source = source
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
         self.value = self.output(
             "value", source.size, (source.low, source.high), f"smoothed {source.path}", source.low
         )

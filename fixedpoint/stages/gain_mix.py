@@ -8,6 +8,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import WORD_BITS, FloatArray, IntArray, gain_q8, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages.program import MAX_VOLUME_Q8, Program
 
@@ -32,20 +33,33 @@ class GainMix(Stage):
         programs_db: FloatArray,
         selector: Program | None,
     ) -> None:
-        chosen = {"program": selector.program, "volume_q8": selector.volume_q8} if selector else {}
-        super().__init__(name, schedule, change_q8=change_q8, **chosen)
-        self.change_q8, self.selector, knots = change_q8, selector, change_q8.size
+        super().__init__(name, schedule)
+        self.change_q8 = self.input("change_q8", change_q8, ANY)
+        self.selector, knots = selector, change_q8.size
+        base_db = self.given("base_q8", base_db, (knots,))
         self.calibration_q8 = int(gain_q8(calibration_db))
         self.fade_step_q8, self.glide_step_q8 = FADE_STEP_Q8, GLIDE_STEP_Q8
         span = LEAST_GAIN_Q8 - self.calibration_q8, MOST_GAIN_Q8 - self.calibration_q8
-        self.base_q8 = self.setting("base_q8", gain_q8(base_db), span, "for speech at 65 dB SPL")
+        self.base_q8 = self.setting(
+            "base_q8", gain_q8(base_db), (knots,), span, "for speech at 65 dB SPL"
+        )
         reach = MAX_OFFSET_Q8 + MAX_VOLUME_Q8
         least, most = LEAST_GAIN_Q8 + change_q8.low - reach, MOST_GAIN_Q8 + change_q8.high + reach
         require_fit(f"a gain in {name}", least, most, WORD_BITS)
         if selector:
+            program = self.input("program", selector.program, 1)
+            self.input("volume_q8", selector.volume_q8, 1)
+            rows_db = self.given("programs_q8", [np.zeros(knots), *programs_db], (ANY, knots))
+            require_within(
+                f"the row of table {name}_programs_q8",
+                program.low,
+                program.high,
+                range(len(rows_db)),
+            )
             self.programs_q8 = self.setting(
                 "programs_q8",
-                gain_q8(np.vstack([np.zeros(knots), programs_db])),
+                gain_q8(rows_db),
+                (ANY, knots),
                 (-MAX_OFFSET_Q8, MAX_OFFSET_Q8),
                 "one row of offsets per program",
             )

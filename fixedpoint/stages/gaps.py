@@ -40,8 +40,9 @@ class Gaps(Stage):
     def __init__(
         self, name: str, schedule: Schedule, sums_q8: Field, loud: Field, levels_q8: Field
     ) -> None:
-        super().__init__(name, schedule, sums_q8=sums_q8, loud=loud)
-        self.sums_q8, self.loud = sums_q8, loud
+        super().__init__(name, schedule)
+        self.sums_q8 = self.input("sums_q8", sums_q8, 3 * BANDS)
+        self.loud = self.input("loud", loud, 1)
         low, high = min(levels_q8.low, 0), levels_q8.high
         self.hold = self.keep("hold", None, (0, HOLD_STEPS), "steps left until it is quiet")
         self.mean_q8 = self.keep("mean_q8", None, (low, high), "of the steps' levels")

@@ -11,6 +11,7 @@ import numpy as np
 from earsmith.fixedpoint.errors import HeadroomError
 from earsmith.fixedpoint.formats import FloatArray, IntArray, quantise
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 _LEAST_LIKELIHOOD_Q15 = 129  # so that 2**30 over it fits one word on the 56k
@@ -38,12 +39,15 @@ class HmmForward(Stage):
         fraction_bits: int,
         transitions: FloatArray,
     ) -> None:
-        super().__init__(name, schedule, emissions=emissions)
-        self.emissions, self.fraction_bits = emissions, fraction_bits
-        self.models, self.states = transitions.shape[:2]
+        super().__init__(name, schedule)
+        self.models, self.states, _ = self.given("transitions", transitions, (ANY, ANY, ANY)).shape
+        transitions = self.given("transitions", transitions, (ANY, self.states, self.states))
+        self.emissions = self.input("emissions", emissions, self.models * self.states)
+        self.fraction_bits = fraction_bits
         self.arrivals_q15 = self.table(
             "arrivals_q15",
             _rows_q15(transitions).transpose(0, 2, 1).reshape(-1, self.states),
+            (emissions.size, self.states),
             "per model and state, the probability of arriving from each state",
         )
         # The added LSB costs the beliefs up to 1/129 of their sum, and flooring 2 + 2·states.

@@ -4,9 +4,11 @@ A band that is d octaves under the threshold adds 2**-d of it. The gate takes (1
 that, which needs no table and puts the threshold within 1 dB for any spread of the power.
 """
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 _REACH_Q3 = 60  # 7.5 octaves
@@ -18,8 +20,12 @@ class LevelGate(Stage):
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, bands: range, threshold_q8: int
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8, self.bands = levels_q8, bands
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
+        self.bands = bands
+        if not bands or bands.step != 1:
+            raise ShapeError(f"the bands of {name} must be a run of one or more neighbours")
+        require_within(f"the bands of {name}", bands[0], bands[-1], range(levels_q8.size))
         self.base_q3 = (threshold_q8 >> 5) - _REACH_Q3
         self.reach_q3 = _REACH_Q3
         self.open = self.output("open", None, (0, 1), "1 if the threshold is reached")

@@ -20,9 +20,12 @@ class Limiter(Stage):
     kind = "limiter"
 
     def __init__(self, name: str, source: Field, ceiling: int) -> None:
-        super().__init__(name, Schedule(), source=source)
-        self.source, self.span = source, SPAN
-        self.ceiling = self.setting("ceiling", [ceiling], (1, ceiling), "the largest magnitude")
+        super().__init__(name, Schedule())
+        self.source = self.input("source", source, OUTPUT.size)
+        self.span = SPAN
+        self.ceiling = self.setting(
+            "ceiling", [ceiling], (1,), (1, ceiling), "the largest magnitude"
+        )
         self.held = self.keep("held", SPAN, (source.low, source.high), "the span to go out next")
         self.allowed_q15 = self.keep("allowed_q15", None, (0, UNITY_Q15), "by that span", UNITY_Q15)
         self.gain_q15 = self.keep("gain_q15", None, (0, UNITY_Q15), "at its start", UNITY_Q15)

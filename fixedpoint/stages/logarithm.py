@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, IntArray, quantise, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import log2_q8
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State, Table
 
 FRACTIONS_Q8 = Table(
@@ -22,11 +24,13 @@ class Logarithm(Stage):
     def __init__(
         self, name: str, schedule: Schedule, source: Field, exponent: Field | None = None
     ) -> None:
-        optional = {"exponent": exponent} if exponent else {}
-        super().__init__(name, schedule, source=source, **optional)
-        self.source, self.exponent = source, exponent
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        self.exponent = exponent and self.input("exponent", exponent, 1)
+        if source.low < 0:
+            raise ShapeError(f"{name} has no logarithm for {source.path}, which can be negative")
         require_fit(f"1 + {source.path}", source.low, source.high + 1, ACCUMULATOR_BITS)
-        self.fractions_q8 = self.share(FRACTIONS_Q8)
+        self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         octaves = (source.high + 1).bit_length() + (2 * exponent.high if exponent else 0)
         self.log2_q8 = self.output(
             "log2_q8", source.size, (0, 256 * octaves - 1), f"log2 of {source.path}"

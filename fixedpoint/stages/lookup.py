@@ -1,6 +1,7 @@
 """One row of a table of 12-bit values, chosen by an index: a discrete HMM's emissions."""
 
 from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -10,11 +11,14 @@ class Lookup(Stage):
     kind = "lookup"
 
     def __init__(self, name: str, schedule: Schedule, index: Field, rows: IntArray) -> None:
-        super().__init__(name, schedule, index=index)
-        if index.low < 0 or index.high >= len(rows) or rows.min() < 0:
-            raise ValueError(f"{name} needs a row without negative entries for each {index.path}")
-        self.index = index
-        self.rows = self.table("rows", rows, f"one row per {index.path}", bits=13)
+        super().__init__(name, schedule)
+        self.index = self.input("index", index, 1)
+        self.rows = self.table(
+            "rows", rows, (index.high + 1, ANY), f"one row per {index.path}", bits=13
+        )
+        rows = self.rows.values
+        require_within(f"the row of table {name}_rows", index.low, index.high, range(len(rows)))
+        require_within(f"table {name}_rows", rows.min(), rows.max(), range(4096))
         self.value = self.output(
             "value", rows.shape[1], (int(rows.min()), int(rows.max())), "the chosen row"
         )

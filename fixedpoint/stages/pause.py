@@ -8,6 +8,7 @@ to the lowest level of that while.
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
+from earsmith.fixedpoint.stages.spectrum import BANDS
 
 # For a step of 16 ms. The sum of 16 levels in Q8 is their mean in Q12.
 RISE_Q12 = 128  # 6 dB a second
@@ -20,8 +21,8 @@ class Pause(Stage):
     kind = "pause"
 
     def __init__(self, name: str, schedule: Schedule, levels_q8: Field) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8)
-        self.levels_q8 = levels_q8
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, BANDS)
         self.rise_q12, self.fall_bits = RISE_Q12, FALL_BITS
         self.margin_q12, self.patience = MARGIN_Q12, PATIENCE
         span = 0, levels_q8.size * levels_q8.high

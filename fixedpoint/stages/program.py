@@ -9,6 +9,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 YIELD = 0  # withdraw this classifier's choice; program 0 is the plain fitting
@@ -31,11 +32,20 @@ class Program(Stage):
         actions: IntArray,
         before: "Program | None",
     ) -> None:
-        earlier = {"fallback": before.program, "earlier_q8": before.volume_q8} if before else {}
-        super().__init__(name, schedule, label=label, **earlier)
-        self.label, self.before, self.max_volume_q8 = label, before, MAX_VOLUME_Q8
-        self.actions = self.table("actions", actions, "per label: program, volume step")
-        last = max(int(actions[:, 0].max()), before.program.high if before else 0)
+        super().__init__(name, schedule)
+        self.label = self.input("label", label, 1)
+        if before:
+            self.input("fallback", before.program, 1)
+            self.input("earlier_q8", before.volume_q8, 1)
+        self.before, self.max_volume_q8 = before, MAX_VOLUME_Q8
+        self.actions = self.table(
+            "actions", actions, (label.high + 1, 2), "per label: program, volume step"
+        )
+        chosen = self.actions.values[:, 0]
+        last = max(int(chosen.max()), before.program.high if before else 0)
+        require_within(
+            f"a program in table {name}_actions", chosen.min(), last, range(KEEP, last + 1)
+        )
         self.seen = self.keep("seen", None, (label.low, label.high), "the last label", -1)
         self.choice = self.keep("choice", None, (0, last), "this classifier's program, or 0")
         self.own_q8 = self.keep("own_q8", None, (-MAX_VOLUME_Q8, MAX_VOLUME_Q8), "its volume")

@@ -17,6 +17,7 @@ from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import exp2_q14, log2_q8
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
+from earsmith.fixedpoint.stages.spectrum import BANDS
 
 # A frame counts as at most 21 dB over the mean, so a bang is soon forgotten. In a pause it counts
 # as at most 7.5 dB, since a sibilant lifts too few bands to be told from a pause.
@@ -50,13 +51,16 @@ class Spectra(Stage):
         copy_steps: int,
         zero_q8: int,
     ) -> None:
-        super().__init__(name, schedule, levels_q8=levels_q8, label=label, pause=pause)
-        self.levels_q8, self.label = levels_q8, label
+        super().__init__(name, schedule)
+        self.levels_q8 = self.input("levels_q8", levels_q8, BANDS)
+        self.label = self.input("label", label, 1)
+        self.input("pause", pause, 1)
+        self.given("rates_q15", rates_q15, (2,))
         self.rates_q15, self.copy_steps, self.zero_q8 = rates_q15, copy_steps, zero_q8
         self.reaches_q8, self.snr_bands = REACHES_Q8, SNR_BANDS
         self.least_share_q14 = LEAST_SHARE_Q14
         self.db_q6_per_q8_q15 = _DB_Q6_PER_Q8_Q15
-        self.fractions_q8 = self.share(FRACTIONS_Q8)
+        self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         self._shape = -1, 2, levels_q8.size + 1  # a spectrum ends with its rate, or 0 if unheard
         size, span = 2 * (levels_q8.size + 1), (0, (levels_q8.high << 8) + 255)
         self.copies = self.keep("copies", 2 * size, span, "of the current scene: older, newer")

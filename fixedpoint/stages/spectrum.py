@@ -42,23 +42,28 @@ class Spectrum(Stage):
     kind = "spectrum"
 
     def __init__(self, name: str, schedule: Schedule, older: Field, newer: Field) -> None:
-        super().__init__(name, schedule, older=older, newer=newer)
+        super().__init__(name, schedule)
+        self.input("older", older, _POINTS)
+        self.input("newer", newer, _POINTS)
         self.band_edges = BAND_EDGES
         self.leak_q15 = LEAK_Q15
         window = quantise(WINDOW_GAIN * WINDOW, 15)
         self.window_q15 = self.table(
             "window_q15",
             window[0::2] + 1j * window[1::2],
+            (_POINTS,),
             "a Hamming window / sqrt 2 in order of time: entry n is for samples 2n and 2n + 1",
         )
         self.twiddles_q14 = self.table(
             "twiddles_q14",
             _twiddles(np.outer(np.arange(16), (1, 2, 3)).ravel() / 64, 14),
+            (48,),
             "entry 3m + q - 1 is exp(-2 pi j m q / 64), for m = 0...15 and q = 1, 2, 3",
         )
         self.split_q15 = self.table(
             "split_q15",
             _twiddles(np.arange(33, 64) / SIZE, 15),
+            (31,),
             "entry k - 1 is -j exp(-2 pi j k / 128), for k = 1...31",
         )
         bins = np.stack([np.arange(32), -np.arange(32) % 64], axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import approach
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 
@@ -20,8 +21,10 @@ class Statistics(Stage):
     def __init__(
         self, name: str, schedule: Schedule, source: Field, rate_q15: int, gate: Field | None = None
     ) -> None:
-        super().__init__(name, schedule, source=source, **({"gate": gate} if gate else {}))
-        self.source, self.gate, self.final_rate_q15 = source, gate, max(1, rate_q15)
+        super().__init__(name, schedule)
+        self.source = self.input("source", source, ANY)
+        self.gate = gate and self.input("gate", gate, 1)
+        self.final_rate_q15 = max(1, rate_q15)
         require_fit(f"the rate of {name}", 0, rate_q15, 16)
         low = min(source.low, 0)
         high = max(source.high, 0) - low

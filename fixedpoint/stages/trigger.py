@@ -31,9 +31,12 @@ class Trigger(Stage):
         thresholds: Sequence[int],
         gate: Field | None = None,
     ) -> None:
-        named = {f"score_{number}": score for number, score in enumerate(scores)}
-        super().__init__(name, schedule, **named, **({"gate": gate} if gate else {}))
-        self.words, self.gate = list(zip(scores, thresholds, strict=True)), gate
+        super().__init__(name, schedule)
+        for number, score in enumerate(scores):
+            self.input(f"score_{number}", score, 1)
+        self.gate = gate and self.input("gate", gate, 1)
+        self.given("thresholds", thresholds, (len(scores),))
+        self.words = list(zip(scores, thresholds, strict=True))
         self.patience, self.hold, self.recall = PATIENCE, HOLD, RECALL
         most = max(0, *(score.high - threshold for score, threshold in self.words))
         least = min(score.low - threshold for score, threshold in self.words)

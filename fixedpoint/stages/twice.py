@@ -11,8 +11,9 @@ class Twice(Stage):
     kind = "twice"
 
     def __init__(self, name: str, schedule: Schedule, heard: Field, window_steps: int) -> None:
-        super().__init__(name, schedule, heard=heard)
-        self.heard, self.window_steps = heard, window_steps
+        super().__init__(name, schedule)
+        self.heard = self.input("heard", heard, 1)
+        self.window_steps = window_steps
         labels = heard.low, heard.high
         self.last = self.keep("last", None, labels, "the input one step ago", -1)
         self.first = self.keep("first", None, labels, "the label that awaits its second", -1)

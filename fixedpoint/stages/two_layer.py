@@ -14,8 +14,9 @@ class TwoLayer(Stage):
     kind = "two_layer"
 
     def __init__(self, name: str, schedule: Schedule, first: Field, second: Field) -> None:
-        super().__init__(name, schedule, first=first, second=second)
-        self.first, self.second = first, second
+        super().__init__(name, schedule)
+        self.first = self.input("first", first, 1)
+        self.second = self.input("second", second, 1)
         reach = max(-first.low, first.high, -second.low, second.high)
         self.evidence_q8 = self.output("evidence_q8", 3, (-reach, reach), "for each label")
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from earsmith.fixedpoint.formats import WIDE_BITS, FloatArray, IntArray, gain_q8, require_fit
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import approach, clamp, mul_q15
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 RATE_Q15 = 13  # one tick in 10 s
@@ -45,14 +46,18 @@ class TwoSource(Stage):
         starts_db: FloatArray,
         margins_db: Margins,
     ) -> None:
-        super().__init__(name, schedule, target_q8=target)
+        super().__init__(name, schedule)
+        self.input("target_q8", target, ANY)
         self.size = target.size
         self.rate_q15, self.focus_step_q15 = RATE_Q15, FOCUS_STEP_Q15
         span, span_q18 = (target.low, target.high), (target.low << 10, target.high << 10)
         require_fit(f"the states of {name}", 2 * span_q18[0], 2 * span_q18[1], WIDE_BITS)
-        self.starts_q8 = self.setting("starts_q8", gain_q8(starts_db), span, "one row per state")
+        shape, count = (3, self.size), (len(Margins._fields),)
+        starts_q8 = gain_q8(self.given("starts_q8", starts_db, shape))
+        margins_q8 = gain_q8(self.given("margins_q8", margins_db, count))
+        self.starts_q8 = self.setting("starts_q8", starts_q8, shape, span, "one row per state")
         self.margins_q8 = self.setting(
-            "margins_q8", gain_q8(margins_db), (0, target.high // 2), ", ".join(Margins._fields)
+            "margins_q8", margins_q8, count, (0, target.high // 2), ", ".join(Margins._fields)
         )
         self.started = self.keep("started", None, (0, 1), "0 until the states are set", on_refit=0)
         self.states_q18 = self.keep(

@@ -12,6 +12,7 @@ import numpy as np
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 LOW, HIGH = -4096, 4095
@@ -29,14 +30,19 @@ class Viterbi(Stage):
     def __init__(
         self, name: str, schedule: Schedule, costs: Field, arrivals: IntArray, links: IntArray
     ) -> None:
-        super().__init__(name, schedule, costs=costs)
-        self.costs = costs
-        self.arrivals = self.table("arrivals", arrivals, "per filler, the cost from each filler")
-        self.links = self.table("links", links, "per state, the costs of entering and of staying")
-        dearest = int(max(arrivals.max(), links.max())) + costs.high
+        super().__init__(name, schedule)
+        fillers = len(self.given("arrivals", arrivals, (ANY, ANY)))
+        self.arrivals = self.table(
+            "arrivals", arrivals, (fillers, fillers), "per filler, the cost from each filler"
+        )
+        self.links = self.table(
+            "links", links, (ANY, 2), "per state, the costs of entering and of staying"
+        )
+        self.costs = self.input("costs", costs, fillers + len(links))
+        dearest = int(max(np.max(arrivals), np.max(links))) + costs.high
         require_fit(f"a score in {name}", LOW - 2 * dearest, HIGH + dearest, WORD_BITS)
         span = LOW, HIGH
-        self.fillers = self.keep("fillers", len(arrivals), (-dearest, 0), "each filler's score")
+        self.fillers = self.keep("fillers", fillers, (-dearest, 0), "each filler's score")
         self.word = self.keep("word", len(links), span, "each state's score", LOW)
         self.score = self.output("score", None, span, "of the word, if it ends now", LOW)
 
