@@ -16,11 +16,15 @@ from earsmith.plotting import CONTROLS_TO_SPACES
 MAX_SOURCES = 7  # as many as there are colours that everyone can tell apart
 REST = "(other)"
 
-# Spreadsheets group thousands with no-break spaces.
-_TIME = r'"?([-+]?(?:\d+(?:[\xa0\u202f]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)"?'
+# Spreadsheets group thousands with no-break spaces, or with the mark that is not the decimal one.
+_GROUPED = r"\d{1,3}(?:(?:,\d{3})+\.|(?:\.\d{3})+,)\d+"
+_TIME = rf'"?([-+]?(?:{_GROUPED}|\d+(?:[\xa0\u202f]\d{{3}})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)"?'
 _GAP = r"(?:\s*;\s*|\s+)"
 # Early versions of Audacity wrote one time only, for a point.
 _ROW = re.compile(rf"{_TIME}(?:{_GAP}{_TIME}(?:{_GAP}(.*))?| *\t\s*(\D[^\t]*))", re.IGNORECASE)
+# Commas can part the cells only where none of them can be a decimal mark.
+_POINTED = r'"?\d+(?:\.\d+)?"?'
+_COMMA_ROW = re.compile(rf"^({_POINTED}), *({_POINTED})(?:,|$) *")
 _NUMBER_CELL = re.compile(rf"^{_TIME}[,:]|(?:^|[\t;]){_TIME}(?:[\t;]|$)")
 
 
@@ -36,6 +40,9 @@ def read_labels(path: StrPath) -> list[Label]:
         row = line.strip().strip(";").strip()
         if not row or row.lstrip('"').startswith("\\"):  # a backslash starts a frequency range
             continue
+        cells = _COMMA_ROW.match(row)
+        if cells and ("." in cells[0] or re.match(r"\D", row[cells.end() :])):
+            row = f"{cells[1]}\t{cells[2]}\t{row[cells.end() :]}".strip()
         match = _ROW.fullmatch(row)
         if match and (match[2] or not line.startswith("\t")):  # or else its start is missing
             start_s, end_s = (_seconds(time or match[1]) for time in match.group(1, 2))
@@ -56,7 +63,7 @@ def read_labels(path: StrPath) -> list[Label]:
 
 
 def _seconds(time: str) -> float:
-    return float("".join(time.split()).replace(",", "."))
+    return float(re.sub(r"\s|[.,](?=.*[.,])", "", time).replace(",", "."))
 
 
 def sources_at(labels: Sequence[Label], times_s: FloatArray) -> tuple[list[str], IntArray]:

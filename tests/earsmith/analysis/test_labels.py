@@ -20,10 +20,16 @@ def read(tmp_path, text):
         "0.5\t2.25\town voice\n\\\t100.000000\t-1.000000\n3\t3\t2 cars\n\\\t20,5\t800,0",
         "\ufeffTake 2\n\nStart;End;Label\n0,5;2,25;own voice\n;;\n3;3;2 cars",
         "0.5  2.25  own voice \n3 3 2 cars",
+        'start,end,label\n0.5,2.25,"own voice"\n3.0, 3.0, 2 cars',
     ],
 )
 def test_tracks_as_they_are_saved(tmp_path, text):
     assert read(tmp_path, text) == WANTED
+
+
+@pytest.mark.parametrize("row", ["5\t1,200.25\ta", "5;1.200,25;a", "5,1200.25,a"])
+def test_times_past_a_thousand_seconds(tmp_path, row):
+    assert read(tmp_path, row) == [Label(5, 1200.25, "a")]
 
 
 def test_labels_without_a_text_or_an_end(tmp_path):
