@@ -1,23 +1,26 @@
 """Tones through a hearing aid, in the manner of ANSI S3.22. No conformance is claimed.
 
 There is no microphone, receiver or coupler: levels follow from the design's calibration. Every
-tone is played from power-on, so no result depends on what came before it.
+tone is played from power-on, so no result depends on what came before it. No classifier runs, since
+it would take the tones for some scene, and change the program in the middle of a test.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy import ndimage
 
 from earsmith.analysis.delay import find_delay
+from earsmith.analysis.held_program import holding
 from earsmith.analysis.levels import bin_powers, decibels, rounded
+from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
-from earsmith.emulate import run
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.progress import Progress, Tally
 
 if TYPE_CHECKING:
@@ -61,6 +64,7 @@ class Measurement:
     delay_samples: float  # from input to output samples
     buffer_samples: int  # what collecting a block adds to that in a device
     rate_hz: int
+    program: str | None = None  # None for the fitting alone
 
     @property
     def delay_ms(self) -> float:
@@ -100,8 +104,10 @@ class Measurement:
             "buffer_samples": self.buffer_samples,
         }
         curves = {name: curve for name, curve in vars(self).items() if isinstance(curve, dict)}
-        return {name: rounded(value) for name, value in figures.items()} | {
-            name: {str(x): rounded(y) for x, y in curve.items()} for name, curve in curves.items()
+        return {
+            "program": self.program,
+            **{name: rounded(value) for name, value in figures.items()},
+            **{name: {str(x): rounded(y) for x, y in c.items()} for name, c in curves.items()},
         }
 
 
@@ -185,11 +191,28 @@ def _one_period(samples: float) -> FloatArray:
     return np.asarray(weights / weights.sum())
 
 
+def _simulated(design: Design, program: str | None) -> Aid:
+    firmware = replace(design.firmware(), pipeline=holding(design, program))
+    output = firmware.pipeline.output
+
+    def play(sound: FloatArray) -> FloatArray:
+        samples = np.rint(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768).astype(np.int16)
+        trace = open_engine("sim", firmware).process(samples, [output]).trace
+        return np.asarray(trace[output].ravel()[: len(sound)] / 32768)
+
+    return play
+
+
 def measure(
-    design: DesignSource = None, *, aid: Aid | None = None, progress: Progress | None = None
+    design: DesignSource = None,
+    *,
+    program: str | None = None,
+    aid: Aid | None = None,
+    progress: Progress | None = None,
 ) -> Measurement:
     """Measure the design in the integer simulator, or else `aid` at its rate and calibration.
 
+    The design has its fitting alone, or the `program` of that label, throughout.
     `aid` takes floats with a full scale of 1, starts afresh at each call, and returns as many.
     """
     design = Design.load(design)
@@ -204,15 +227,11 @@ def measure(
             f"a tone of {LOUDEST_DB_SPL} dB SPL would clip at the input; "
             f"raise input_full_scale_db_spl to {LOUDEST_DB_SPL + 4} or more"
         )
-
-    def simulated(sound: FloatArray) -> FloatArray:
-        samples = np.rint(sound * 32768).astype(np.int16)
-        output = run(samples, design, keep_audio=True).audio
-        assert output is not None
-        return np.asarray(output / 32768)
-
+    if aid and program is not None:
+        raise EarsmithError("only a design has programs; give either `program` or `aid`")
+    program = program and program.lower()
     calibration = audio.input_full_scale_db_spl, audio.output_full_scale_db_spl
-    box = _Box(aid or simulated, rate_hz, *calibration)
+    box = _Box(aid or _simulated(design, program), rate_hz, *calibration)
     delay = box.delay_samples()
     sweeps = FULL_ON_DB_SPL, RESPONSE_DB_SPL, LOUDEST_DB_SPL
     tones = {(hz, db_spl) for hz in FREQUENCIES_HZ for db_spl in sweeps}
@@ -232,4 +251,5 @@ def measure(
         delay_samples=delay,
         buffer_samples=0 if aid else int(DELAY_SAMPLES["block"]),
         rate_hz=rate_hz,
+        program=program,
     )

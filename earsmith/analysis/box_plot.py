@@ -9,7 +9,8 @@ from earsmith.plotting import PALETTE, at_least, frequency_axis, new_figure
 
 
 def plot_measurement(result: box.Measurement) -> Figure:
-    title = f"Simulated test box, with tones. Delay: {result.delay_ms:.2f} ms"
+    program = f", in the program {result.program}" if result.program else ""
+    title = f"Simulated test box, with tones{program}. Delay: {result.delay_ms:.2f} ms"
     figure, panels = new_figure(title, 2, 3, size_inches=(13, 7.5))
     loudest, gains, curve, attack, release, distortion = panels
 

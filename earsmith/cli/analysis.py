@@ -79,13 +79,19 @@ def analyze(
 
 
 def measure(
-    design: DesignOption = None, output: Outputs = None, as_json: JsonOption = False
+    design: DesignOption = None,
+    output: Outputs = None,
+    as_json: JsonOption = False,
+    program: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="Hold this program. Default: the fitting alone."),
+    ] = None,
 ) -> None:
     """Measure the design with tones, in a simulated test box."""
     loaded = earsmith.Design.load(design)
     _check_outputs(output, [*loaded.files])
     with progress_bar("measuring") as progress:
-        result = earsmith.measure(loaded, progress=progress)
+        result = earsmith.measure(loaded, program=program, progress=progress)
     if not as_json:
         _print_measurement(result)
     _deliver(result, output, as_json)
@@ -181,7 +187,8 @@ def _print_analysis(result: "Analysis") -> None:
 def _print_measurement(result: "Measurement") -> None:
     from earsmith.analysis import box
 
-    print("In the manner of ANSI S3.22, at the fitted gain, with no transducers or coupler.\n")
+    setting = f"in the program {result.program}" if result.program else "at the fitted gain"
+    print(f"In the manner of ANSI S3.22, {setting}, with no transducers or coupler.\n")
     rows = [
         ["OSPL90, maximum", _number(max(result.ospl90_db_spl.values())), "dB SPL"],
         ["OSPL90, HFA", _number(result.hfa_ospl90_db_spl), "dB SPL"],

@@ -7,7 +7,7 @@ import pytest
 import earsmith
 from earsmith.analysis.box import FREQUENCIES_HZ
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
-from support import cli
+from support import cli, keywords
 from support.known_aids import compressor, filter_gain_db, fixed_filter
 
 EQUAL = {"audio": {"output_full_scale_db_spl": 110}}
@@ -52,6 +52,38 @@ def test_the_command_on_a_design(tmp_path):
     assert numbers["response_db"]["2000"] == pytest.approx(50 / 2, abs=1)
     assert numbers["ospl90_db_spl"]["2500"] == pytest.approx(105, abs=0.5)
     assert (tmp_path / "box.png").read_bytes().startswith(b"\x89PNG")
+
+
+AGC = {"audiogram": "N3", "algorithm": "multiband"}
+OFFSETS_DB = {"clean_speech": -3, "speech_in_traffic": -9, "speech_in_babble": -6}
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return earsmith.measure({"agc": AGC}).to_json()
+
+
+def test_no_classifier_changes_the_program_during_a_test(alone):
+    design = {"scene": {}, "spectra": {}, "agc": AGC | {"programs": OFFSETS_DB}}
+    assert earsmith.measure(design).to_json() == alone
+
+
+@pytest.mark.parametrize(("program", "offset_db"), [("Speech_In_Babble", -6), ("one", -12)])
+def test_a_named_program_is_held(alone, program, offset_db):
+    agc = AGC | {"programs": OFFSETS_DB | {"one": -12}, "volume": {"one": 6}}
+    design = keywords.design(keywords.model("one")) | {"scene": {}, "agc": agc}
+    result = earsmith.measure(design, program=program)
+    expected_db = [gain_db + offset_db for gain_db in alone["response_db"].values()]
+    assert list(result.response_db.values()) == pytest.approx(expected_db, abs=0.2)
+    assert result.to_json()["program"] == program.lower()
+
+
+@pytest.mark.parametrize(
+    ("programs", "message"), [(OFFSETS_DB, "did you mean 'clean_speech'"), ({}, "has no programs")]
+)
+def test_a_program_that_the_design_lacks_is_refused(programs, message):
+    with pytest.raises(earsmith.EarsmithError, match=message):
+        earsmith.measure({"scene": {}, "agc": AGC | {"programs": programs}}, program="clean speech")
 
 
 @pytest.mark.parametrize(
