@@ -1,8 +1,11 @@
 """Figures in one style. matplotlib is slow to load, so it is imported here, late."""
 
+import os
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from earsmith.files import StrPath, atomic_write, refuse_overwrite
 from earsmith.fixedpoint.errors import EarsmithError
@@ -18,6 +21,24 @@ FORMATS = ("png", "svg", "pdf")
 DOTS_PER_INCH = 150
 CONTROLS_TO_SPACES = dict.fromkeys(range(32), " ")  # SVG cannot hold them
 _TICKS_HZ = (125, 250, 500, 1000, 2000, 4000, 8000, 16000)
+
+
+def _survive_an_inherited_backend() -> None:
+    """A notebook hands its MPLBACKEND to commands that may lack that backend, and matplotlib then
+    fails as it is imported, wherever that is. Our figures need no backend.
+    """
+    if "matplotlib" in sys.modules or not (backend := os.environ.get("MPLBACKEND")):
+        return
+    del os.environ["MPLBACKEND"]
+    try:
+        import matplotlib as mpl
+    finally:
+        os.environ["MPLBACKEND"] = backend
+    with suppress(ValueError):
+        mpl.rcParams["backend"] = backend
+
+
+_survive_an_inherited_backend()
 
 
 def new_figure(
@@ -94,4 +115,15 @@ def save_figure(figure: "Figure", path: StrPath) -> None:
     """Write `figure` atomically, as PNG, SVG or PDF by the suffix of `path`."""
     kind = figure_format(path)
     with atomic_write(path) as temporary:
-        figure.savefig(temporary, format=kind, dpi=DOTS_PER_INCH)
+        write_figure(figure, temporary, kind)
+
+
+def write_figure(figure: "Figure", file: Path | BinaryIO, kind: str) -> None:
+    """Never through LaTeX, whatever a matplotlibrc asks: it would take users' text for commands."""
+    from matplotlib import rc_context
+    from matplotlib.text import Text
+
+    with rc_context({"text.usetex": False}):
+        for text in figure.findobj(Text):
+            text.set_usetex(False)
+        figure.savefig(file, format=kind, dpi=DOTS_PER_INCH)

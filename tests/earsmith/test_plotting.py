@@ -2,9 +2,11 @@ import subprocess
 import sys
 
 import pytest
+import soundfile
 
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.plotting import PALETTE, new_figure, save_figure
+from support import cli
 
 
 @pytest.mark.parametrize(
@@ -28,7 +30,25 @@ def test_every_panel_draws_in_the_palette():
     assert [axes.plot([0, 1])[0].get_color() for axes in panels] == [PALETTE[0]] * 4
 
 
-def test_matplotlib_is_loaded_late_and_pyplot_never():
+@pytest.mark.parametrize(
+    "command", ["run in.wav --plot a.png", "analyze in.wav in.wav --plot a.svg"]
+)
+def test_a_notebooks_backend_and_latex_do_not_stop_a_plot(command, clip, tmp_path, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\ntext.latex.preamble: \\nonsense")
+    soundfile.write(tmp_path / "in.wav", clip[:48000], 16000)
+    cli.earsmith(*command.split(), cwd=tmp_path)
+    assert (tmp_path / command.split()[-1]).stat().st_size > 10_000
+
+
+def test_a_backend_that_works_is_left_to_the_caller(monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "svg")
+    script = "import earsmith.plotting, matplotlib; assert matplotlib.get_backend() == 'svg'"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_matplotlib_is_loaded_late_and_pyplot_never(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND", raising=False)
     script = (
         "import sys, earsmith.plotting as plotting; assert 'matplotlib' not in sys.modules; "
         "plotting.new_figure(); assert 'matplotlib.pyplot' not in sys.modules"
