@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections import Counter
 from importlib.resources import files
 from pathlib import PurePath
@@ -16,7 +17,8 @@ from earsmith.analysis.review import Report
 from earsmith.checks import SYNTHETIC_CLIP
 from earsmith.codegen.budget import MEASURES, TOTAL
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.plotting import DOTS_PER_INCH
+from earsmith.fixedpoint.stage import Field
+from earsmith.plotting import write_figure
 
 LISTED_EVENTS = 500
 _PLAYBACK_RMS, _PLAYBACK_PEAK = 0.05, 0.9  # of full scale
@@ -27,7 +29,7 @@ def render(report: Report) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     jinja.filters |= {"png": _png, "flac": _flac, "grouped": "{:,}".format}
-    jinja.tests |= {"limited": lambda budget: any(budget.limits.values())}
+    jinja.tests |= {"limited": lambda budget: any(budget.limits.values()), "signal": _is_signal}
     template = files("earsmith") / "data" / "report.html.j2"
     run = report.timeline
     settings = run.design.settings.model_dump(mode="json", exclude_none=True, exclude={"budget"})
@@ -49,9 +51,14 @@ def render(report: Report) -> str:
     return page.encode(errors="replace").decode()  # a file's name may not be valid text
 
 
+def _is_signal(field: Field) -> bool:
+    """A single value without a Q format is a label, a flag or a count, and has no decibels."""
+    return field.length is not None or bool(re.search(r"_q\d+$", field.name))
+
+
 def _png(figure: Figure) -> str:
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=DOTS_PER_INCH)
+    write_figure(figure, file, "png")
     return _data_address("image/png", file)
 
 

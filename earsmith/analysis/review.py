@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from earsmith.analysis.limiting import Limiting, limiting
 from earsmith.analysis.timeline import Timeline, timeline
-from earsmith.audio import AudioSource
+from earsmith.audio import AudioSource, AudioStream
 from earsmith.checks import SYNTHETIC_CLIP, budget, verify
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.engines import TARGETS
@@ -23,7 +24,7 @@ from earsmith.files import StrPath, refuse_overwrite, write_text
 from earsmith.fitting.fit import Fit, fit
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.progress import Progress, Tally
+from earsmith.progress import Progress, Tally, reporting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,12 +67,13 @@ class Report:
     versions: dict[str, str]
     hashes: dict[str, str]  # SHA-256
     inputs: list[Path]
+    limiting: Limiting | None = None  # None without an AGC
 
     def __bool__(self) -> bool:
         return not self.checks.failures
 
     def figures(self) -> "dict[str, Figure]":
-        """Those that apply, of "sound", "agc", "states" and "fit"."""
+        """Those that apply, of "sound", "agc", "states", "limiting" and "fit"."""
         from earsmith.analysis import timeline_plot
 
         figures = {"sound": timeline_plot.plot_sound(self.timeline)}
@@ -79,6 +81,8 @@ class Report:
             figures["agc"] = timeline_plot.plot_agc(self.timeline)
         if self.timeline.states_db is not None:
             figures["states"] = timeline_plot.plot_state_plane(self.timeline)
+        if self.limiting and self.limiting.seconds:
+            figures["limiting"] = self.limiting.figure()
         return figures | ({"fit": self.fit.figure()} if self.fit else {})
 
     def html(self) -> str:
@@ -124,6 +128,11 @@ def report(
         excerpt_start_s=listen_from_s,
         progress=progress,
     )
+    limited = None
+    if design.settings.agc:
+        stream = AudioStream(audio, design.sample_rate_hz, source_rate_hz=sample_rate_hz)
+        chunks = reporting(stream, stream.expected_samples, progress)
+        limited = limiting(design.firmware(), chunks, run.times_s)
     recording = [] if isinstance(audio, np.ndarray) else [Path(audio)]
     files = [path for path in (*recording, *design.files) if path.is_file()]
     hashes: dict[str, str] = {}
@@ -142,6 +151,7 @@ def report(
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         hashes=hashes,
         inputs=files,
+        limiting=limited,
     )
 
 

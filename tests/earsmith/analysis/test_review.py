@@ -39,8 +39,39 @@ def test_the_page_holds_everything_itself(report, page):
     assert "✓ bit-exact" in page
     assert hashlib.sha256(report.inputs[0].read_bytes()).hexdigest() in page
     assert all(stage.name in page for stage in report.timeline.design.pipeline.stages)
-    assert page.count("data:image/png") == 4
+    assert page.count("data:image/png") == len(report.figures()) >= 4
     assert set(re.findall(r'(?:src|href)="(data:|.)', page)) == {"data:", "#"}
+
+
+def test_the_headline_says_how_little_was_compared(speech):
+    page = earsmith.report(np.resize(speech, 7 * 16000), DESIGN, targets=["host"]).html()
+    assert "✓ Bit-exact</span> on host, for 2.0 s of the 7.0 s and the edge inputs." in page
+
+
+def test_signals_have_headroom_and_labels_none(page):
+    def headroom(name):
+        row = re.search(rf'">{name}(?: \*)?</td>(.*?)</tr>', page, re.DOTALL)[1]
+        return re.findall(r"<td>(.*?)</td>", row)[4]
+
+    assert [headroom(name) for name in ("label", "wait", "open")] == [""] * 3
+    assert float(headroom("scores_q8")) >= 0
+
+
+@pytest.mark.parametrize("loud_db_spl", [60, 100])
+def test_limiting_is_shown_with_its_time_and_depth(loud_db_spl):
+    levels_db_spl = np.repeat([60, loud_db_spl, 60, 60], 16000)
+    tone = np.sqrt(2) * 10 ** ((levels_db_spl - 110) / 20) * np.sin(0.8 * np.arange(64000))
+    design = {"agc": {"audiogram": "N3", "rule": "half-gain", "max_output_db_spl": 105}}
+    report = earsmith.report(tone, design, targets=[])
+    limiting, limited = report.limiting, loud_db_spl == 100
+    excess_db = loud_db_spl + 50 / 2 - 105
+    assert limiting.seconds == pytest.approx(float(limited), rel=0.1)
+    steady_db = limiting.reduction_db[abs(limiting.times_s - 1.5) < 0.4]
+    assert steady_db == pytest.approx(max(excess_db, 0), abs=1.5)
+    assert not limiting.reduction_db[abs(limiting.times_s - 1.55) > 0.6].any()
+    page = report.html()
+    assert (f"by up to {limiting.most_db:.1f} dB" in page) == limited
+    assert ("The limiter never acted" in page) != limited
 
 
 def test_names_and_labels_stay_text(page):
