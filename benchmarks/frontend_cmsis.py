@@ -30,8 +30,8 @@ from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.blocks.frontend import frontend
+from earsmith.fixedpoint.cache import cache_folder
 from earsmith.fixedpoint.formats import DB_PER_LOG2, IntArray, unit_q15
-from earsmith.fixedpoint.jit import cache_folder
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, TICK_SAMPLES
 from earsmith.fixedpoint.stages import spectrum
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8

@@ -1,19 +1,21 @@
 """Finding a C compiler, and building with it through a cache that processes can share."""
 
-import hashlib
 import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+from earsmith.fixedpoint import cache
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.fixedpoint.jit import cache_folder
 
 _TIMEOUT_S = 600
 
@@ -55,54 +57,89 @@ def host_compiler() -> tuple[str, ...]:
 
 
 def version(compiler: Sequence[str]) -> str:
-    banner = _run([*compiler, "--version"], Path.cwd()).strip() or compiler[0]
-    return banner.splitlines()[0].split(" (https:")[0]
+    with tempfile.TemporaryDirectory(prefix="earsmith-") as folder:  # zig may write an empty a.o
+        banner = _run([*_located(compiler), "--version"], Path(folder), _environment(compiler))
+    return (banner.strip() or compiler[0]).splitlines()[0].split(" (https:")[0]
 
 
 def build(
     compiler: Sequence[str], flags: Sequence[str], sources: Mapping[str, str], product: str
 ) -> Path:
     """Compile and link the `.c` files among `sources`, unless the same build is in the cache."""
-    program = shutil.which(compiler[0])
-    compiler = [str(Path(program).absolute()), *compiler[1:]] if program else compiler
-    recipe = json.dumps([compiler, version(compiler), flags, sorted(sources.items())])
-    cache = cache_folder() / "builds"
-    built = cache / f"{hashlib.sha256(recipe.encode()).hexdigest()[:32]}-{product}"
-    if built.exists():
+    units = [name for name in sources if name.endswith(".c")]
+    command = [*_located(compiler), *units, *flags, "-o", product]
+    key = cache.digest(json.dumps([command, version(compiler), sorted(sources.items())]).encode())
+    if built := cache.find(cache.cache_folder() / "builds", key):
         return built
     try:
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
+        folder = cache.writable_folder("builds")
+        if built := cache.find(folder, key):
+            return built
+        with cache.workspace(folder) as work:
             for name, text in sources.items():
-                Path(folder, name).write_text(text, encoding="utf-8")
-            units = [name for name in sources if name.endswith(".c")]
-            _run([*compiler, *units, *flags, "-o", product], Path(folder))
-            Path(folder, product).replace(built)
+                (work / name).write_text(text, encoding="utf-8")
+            temporaries = dict.fromkeys(("TMPDIR", "ZIG_LOCAL_CACHE_DIR"), str(work))
+            _run(command, work, _environment(compiler) | temporaries)
+            return cache.keep(folder, key, work / product)
     except OSError as error:
         raise EarsmithError(
-            f"cannot build in {cache}: {error.strerror}; check the compiler's flags, or set "
+            f"cannot build {product}: {error.strerror}; check the compiler's flags, or set "
             "EARSMITH_CACHE to a folder that you can write to"
         ) from error
-    return built
 
 
-def _run(command: list[str], folder: Path) -> str:
+def _located(compiler: Sequence[str]) -> list[str]:
+    """The same command, to be run from another folder."""
+    program = shutil.which(compiler[0])
+    return [str(Path(program).absolute()) if program else compiler[0], *compiler[1:]]
+
+
+def _environment(compiler: Sequence[str]) -> dict[str, str]:
+    """zig keeps its own libraries in the user's cache folder, and fails if it cannot."""
+    variables = dict(os.environ)
+    if is_zig(compiler) and sys.platform != "win32" and "ZIG_GLOBAL_CACHE_DIR" not in variables:
+        home = variables.get("HOME")
+        usual = variables.get("XDG_CACHE_HOME") or (home and f"{home}/.cache")
+        if not (usual and cache.is_writable(Path(usual, "zig"))):
+            variables["ZIG_GLOBAL_CACHE_DIR"] = str(cache.writable_folder("zig"))
+    return variables
+
+
+def _run(command: list[str], folder: Path, environment: Mapping[str, str]) -> str:
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=folder,
+            env=environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
             errors="replace",
-            timeout=_TIMEOUT_S,
+            start_new_session=True,
         )
     except OSError as error:
         raise EarsmithError(
             f"cannot run the compiler {command[0]}: {error.strerror}; install it or name another"
         ) from error
-    except subprocess.TimeoutExpired:
-        raise EarsmithError(f"{command[0]} did not finish in {_TIMEOUT_S} s") from None
-    if done.returncode:
-        raise EarsmithError(f"{shlex.join(command)} failed:\n{done.stderr.strip()[:3000]}")
-    return done.stdout
+    with process:
+        try:
+            printed, complaints = process.communicate(timeout=_TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            raise EarsmithError(f"{command[0]} did not finish in {_TIMEOUT_S} s") from None
+        finally:
+            if process.returncode is None:
+                _stop(process)
+    if process.returncode:
+        raise EarsmithError(f"{shlex.join(command)} failed:\n{complaints.strip()[:3000]}")
+    return printed
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    """End a compiler and the passes that it has started, which would go on writing files."""
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

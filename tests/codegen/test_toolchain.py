@@ -1,3 +1,6 @@
+import os
+import select
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -42,3 +45,29 @@ def test_without_a_system_compiler_the_bundled_one_is_used(monkeypatch):
 def test_a_bad_compiler_is_an_error_and_never_a_pass(options, message, speech):
     with pytest.raises(earsmith.EarsmithError, match=message):
         earsmith.verify(speech, {}, **options)
+
+
+# Its second pass holds a pipe open, and interrupts the caller once it is at work.
+SLOW_COMPILER = """#!/bin/sh
+[ "$1" = --version ] && exit
+(exec 3>"$PIPE"; touch "$TMPDIR/half.s"; sleep 0.1; kill -USR1 $PPID; sleep 60) &
+wait
+"""
+
+
+def test_an_interrupted_build_leaves_no_file_and_no_process(tmp_path, monkeypatch):
+    compiler, pipe = tmp_path / "cc", tmp_path / "pipe"
+    compiler.write_text(SLOW_COMPILER)
+    compiler.chmod(0o755)
+    os.mkfifo(pipe)
+    monkeypatch.setenv("PIPE", str(pipe))
+    monkeypatch.setenv("EARSMITH_CACHE", str(tmp_path / "cache"))
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                build([str(compiler)], [], {"a.c": ""}, "a")
+        finally:
+            signal.signal(signal.SIGUSR1, usual)
+        assert select.select([reader], [], [], 30)[0]  # the pipe's writer has ended
+    assert list((tmp_path / "cache" / "builds").iterdir()) == []
