@@ -1,7 +1,7 @@
 /* The loops of ha_fft_portable.h in the Thumb instructions that every Cortex-M has.
  *
  * They are assembly because compilers spill most of a butterfly from the eight low registers.
- * Arguments arrive in r0 to r3, then on the stack. Samples may lie at any even address.
+ * Samples may lie at any even address.
  */
 #ifndef HA_FFT_ARMV6M_H
 #define HA_FFT_ARMV6M_H
@@ -99,143 +99,153 @@ HA_OPERATOR ha_int ha_im(ha_complex z) { return (z - ha_re(z)) >> 16; }
     "muls    " #w ", r7, " #w "\n" \
     "asrs    " #w ", " #w ", r4\n"
 
-/* Open a function whose loop ends when r1, `bytes` further on, meets r12. */
-#define HA_ENTER(bytes) \
+#define HA_SAVE \
     ".syntax unified\n" \
-    "push    {r4-r7, lr}\n" \
+    "push    {r4-r7}\n"
+
+/* A loop ends when r1, `bytes` further on, meets r12. */
+#define HA_END_AFTER(bytes) \
     "movs    r7, #" #bytes "\n" \
     "adds    r7, r7, r1\n" \
     "mov     r12, r7\n"
 
-HA_ASSEMBLY void ha_extremes(ha_word *extremes, const ha_word *older, const ha_word *newer)
+HA_STAGE void ha_extremes(ha_word *extremes, const ha_word *older, const ha_word *newer)
 {
-    __asm__(".syntax unified\n"
-            "push    {r4-r7, lr}\n"
-            "movs    r3, #126\n"
-            "ldrsh   r4, [r1, r3]\n"
-            "movs    r5, r4\n"
-            "1: ldrsh r6, [r1, r3]\n"
-            "ldrsh   r7, [r2, r3]\n"
-            "cmp     r6, r7\n"
-            "bgt     4f\n"
-            HA_WIDEN(r6, r7)
-            "b       5f\n"
-            "4:\n"
-            HA_WIDEN(r7, r6)
-            "5: strh r4, [r0]\n"
-            "strh    r5, [r0, #2]\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_3(extremes, older, newer,
+        HA_SAVE
+        "movs    r3, #126\n"
+        "ldrsh   r4, [r1, r3]\n"
+        "movs    r5, r4\n"
+        "1: ldrsh r6, [r1, r3]\n"
+        "ldrsh   r7, [r2, r3]\n"
+        "cmp     r6, r7\n"
+        "bgt     4f\n"
+        HA_WIDEN(r6, r7)
+        "b       5f\n"
+        "4:\n"
+        HA_WIDEN(r7, r6)
+        "5: strh r4, [r0]\n"
+        "strh    r5, [r0, #2]\n"
+        "pop     {r4-r7}\n");
 }
 
-HA_ASSEMBLY void ha_window(ha_complex *to, const ha_word *x, const ha_factor *w_q15, ha_int middle,
-                           int shift)
+HA_STAGE void ha_window(ha_complex *to, const ha_word *x, const ha_factor *w_q15, ha_int middle,
+                        int shift)
 {
-    __asm__(HA_ENTER(128)
-            "ldr     r5, [sp, #20]\n" /* shift */
-            "movs    r4, #16\n"
-            "subs    r4, r4, r5\n"
-            "1: .rept 4\n"
-            "ldmia   r2!, {r5, r6}\n"
-            HA_WINDOW_ONE(r5, 0)
-            HA_WINDOW_ONE(r6, 2)
-            HA_PACK(r5, r6)
-            "stmia   r0!, {r6}\n"
-            "adds    r1, #4\n"
-            ".endr\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_5(to, x, w_q15, middle, 16 - shift,
+        HA_SAVE
+        "mov     r4, r12\n"
+        HA_END_AFTER(128)
+        "1: .rept 4\n"
+        "ldmia   r2!, {r5, r6}\n"
+        HA_WINDOW_ONE(r5, 0)
+        HA_WINDOW_ONE(r6, 2)
+        HA_PACK(r5, r6)
+        "stmia   r0!, {r6}\n"
+        "adds    r1, #4\n"
+        ".endr\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r7}\n");
 }
 
-HA_ASSEMBLY void ha_first_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
+HA_STAGE void ha_first_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
 {
-    __asm__(HA_ENTER(64)
-            "1:\n"
-            HA_BUTTERFLY
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_3(to, from, w_q14,
+        HA_SAVE
+        HA_END_AFTER(64)
+        "1:\n"
+        HA_BUTTERFLY
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r7}\n");
 }
 
-HA_ASSEMBLY void ha_second_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
+HA_STAGE void ha_second_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
 {
-    __asm__(HA_ENTER(64)
-            "1:\n"
-            HA_BUTTERFLY
-            "subs    r2, #24\n"
-            "mov     r3, r12\n"
-            "subs    r3, r3, r1\n"
-            "lsls    r4, r3, #28\n" /* zero after every fourth butterfly */
-            "bne     1b\n"
-            "adds    r2, #96\n"
-            "cmp     r3, #0\n"
-            "bne     1b\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_3(to, from, w_q14,
+        HA_SAVE
+        HA_END_AFTER(64)
+        "1:\n"
+        HA_BUTTERFLY
+        "subs    r2, #24\n"
+        "mov     r3, r12\n"
+        "subs    r3, r3, r1\n"
+        "lsls    r4, r3, #28\n" /* zero after every fourth butterfly */
+        "bne     1b\n"
+        "adds    r2, #96\n"
+        "cmp     r3, #0\n"
+        "bne     1b\n"
+        "pop     {r4-r7}\n");
 }
 
-HA_ASSEMBLY void ha_third_pass(ha_complex *to, const ha_complex *from)
+HA_STAGE void ha_third_pass(ha_complex *to, const ha_complex *from)
 {
-    __asm__(HA_ENTER(64)
-            "1: .rept 4\n"
-            HA_FOUR_POINTS
-            "str     r7, [r0]\n"
-            "str     r3, [r0, #64]\n"
-            "adds    r0, #128\n"
-            "str     r6, [r0]\n"
-            "str     r5, [r0, #64]\n"
-            "subs    r0, #112\n"
-            ".endr\n"
-            "subs    r0, #60\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_2(to, from,
+        HA_SAVE
+        HA_END_AFTER(64)
+        "1: .rept 4\n"
+        HA_FOUR_POINTS
+        "str     r7, [r0]\n"
+        "str     r3, [r0, #64]\n"
+        "adds    r0, #128\n"
+        "str     r6, [r0]\n"
+        "str     r5, [r0, #64]\n"
+        "subs    r0, #112\n"
+        ".endr\n"
+        "subs    r0, #60\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r7}\n");
 }
 
 /* r1 walks up and r12 down. The two sums are on the stack, and `even` waits above them. */
-HA_ASSEMBLY void ha_split(ha_acc (*sums)[2], const ha_complex *z, const ha_factor *w_q15)
+HA_STAGE void ha_split(ha_acc (*sums)[2], const ha_complex *z, const ha_factor *w_q15)
 {
-    __asm__(HA_ENTER(248)
-            "adds    r1, #8\n"
-            "movs    r4, #0\n"
-            "movs    r5, #0\n"
-            "sub     sp, #8\n"
-            "1: push {r4, r5}\n"
-            "ldmia   r1!, {r3}\n"
-            "mov     r7, r12\n"
-            "ldr     r5, [r7]\n"
-            "subs    r7, #4\n"
-            "mov     r12, r7\n"
-            HA_UNPACK(r4, r3)
-            HA_UNPACK(r6, r5)
-            "adds    r7, r4, r6\n"
-            "asrs    r7, r7, #1\n"
-            "str     r7, [sp, #8]\n"
-            "subs    r7, r3, r5\n"
-            "asrs    r7, r7, #1\n"
-            "str     r7, [sp, #12]\n"
-            "subs    r4, r4, r6\n"
-            "adds    r3, r3, r5\n"
-            HA_ROTATE
-            "ldr     r4, [sp, #8]\n" /* the real parts, squared */
-            "adds    r3, r4, r7\n"
-            "subs    r7, r4, r7\n"
-            "muls    r3, r3, r3\n"
-            "muls    r7, r7, r7\n"
-            "ldr     r6, [sp, #12]\n" /* the imaginary parts, squared */
-            "adds    r4, r6, r5\n"
-            "subs    r6, r6, r5\n"
-            "muls    r4, r4, r4\n"
-            "muls    r6, r6, r6\n"
-            "adds    r3, r3, r4\n"
-            "adds    r7, r7, r6\n"
-            "pop     {r4, r5}\n"
-            "adds    r4, r4, r3\n"
-            "adds    r5, r5, r7\n"
-            "stmia   r0!, {r4, r5}\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "add     sp, #8\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_3(sums, z, w_q15,
+        HA_SAVE
+        HA_END_AFTER(248)
+        "adds    r1, #8\n"
+        "movs    r4, #0\n"
+        "movs    r5, #0\n"
+        "sub     sp, #8\n"
+        "1: push {r4, r5}\n"
+        "ldmia   r1!, {r3}\n"
+        "mov     r7, r12\n"
+        "ldr     r5, [r7]\n"
+        "subs    r7, #4\n"
+        "mov     r12, r7\n"
+        HA_UNPACK(r4, r3)
+        HA_UNPACK(r6, r5)
+        "adds    r7, r4, r6\n"
+        "asrs    r7, r7, #1\n"
+        "str     r7, [sp, #8]\n"
+        "subs    r7, r3, r5\n"
+        "asrs    r7, r7, #1\n"
+        "str     r7, [sp, #12]\n"
+        "subs    r4, r4, r6\n"
+        "adds    r3, r3, r5\n"
+        HA_ROTATE
+        "ldr     r4, [sp, #8]\n" /* the real parts, squared */
+        "adds    r3, r4, r7\n"
+        "subs    r7, r4, r7\n"
+        "muls    r3, r3, r3\n"
+        "muls    r7, r7, r7\n"
+        "ldr     r6, [sp, #12]\n" /* the imaginary parts, squared */
+        "adds    r4, r6, r5\n"
+        "subs    r6, r6, r5\n"
+        "muls    r4, r4, r4\n"
+        "muls    r6, r6, r6\n"
+        "adds    r3, r3, r4\n"
+        "adds    r7, r7, r6\n"
+        "pop     {r4, r5}\n"
+        "adds    r4, r4, r3\n"
+        "adds    r5, r5, r7\n"
+        "stmia   r0!, {r4, r5}\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "add     sp, #8\n"
+        "pop     {r4-r7}\n");
 }
 
 #endif

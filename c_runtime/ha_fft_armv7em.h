@@ -1,7 +1,7 @@
 /* The loops of ha_fft_portable.h on Arm's packed 16-bit instructions (Cortex-M4, M7, M33).
  *
- * They are assembly because compilers do not find LDM and STM for them. Arguments arrive in r0 to
- * r3, then on the stack. Samples may lie at any even address; points and factors are word-aligned.
+ * They are assembly because compilers do not find LDM and STM for them. Samples may lie at any
+ * even address; points and factors are word-aligned.
  */
 #ifndef HA_FFT_ARMV7EM_H
 #define HA_FFT_ARMV7EM_H
@@ -65,128 +65,133 @@ HA_OPERATOR ha_int ha_im(ha_complex z) { return z.im; }
     "sadd16  " #a ", " #a ", lr\n"
 
 /* Both halves of r3 and r4 keep a least and a greatest. SEL reads the flags that SSUB16 sets. */
-HA_ASSEMBLY void ha_extremes(ha_word *extremes, const ha_word *older, const ha_word *newer)
+HA_STAGE void ha_extremes(ha_word *extremes, const ha_word *older, const ha_word *newer)
 {
-    __asm__("push    {r4-r7, lr}\n"
-            "ldr     r3, [r1]\n"
-            "mov     r4, r3\n"
-            "add     r12, r1, #128\n"
-            "1: .rept 8\n"
-            "ldr     r5, [r1], #4\n"
-            "ldr     r6, [r2], #4\n"
-            "ssub16  r7, r5, r6\n"
-            "sel     r7, r6, r5\n" /* lesser */
-            "sel     r5, r5, r6\n" /* greater */
-            "ssub16  r6, r7, r3\n"
-            "sel     r3, r3, r7\n"
-            "ssub16  r6, r5, r4\n"
-            "sel     r4, r5, r4\n"
-            ".endr\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pkhbt   r5, r3, r4, lsl #16\n" /* the least and the greatest of even samples */
-            "pkhtb   r6, r4, r3, asr #16\n" /* and of odd ones */
-            "ssub16  r7, r5, r6\n"
-            "sel     r3, r6, r5\n"
-            "sel     r4, r5, r6\n"
-            "pkhbt   r3, r3, r4\n"
-            "str     r3, [r0]\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_3(extremes, older, newer,
+        "push    {r4-r7}\n"
+        "ldr     r3, [r1]\n"
+        "mov     r4, r3\n"
+        "add     r12, r1, #128\n"
+        "1: .rept 8\n"
+        "ldr     r5, [r1], #4\n"
+        "ldr     r6, [r2], #4\n"
+        "ssub16  r7, r5, r6\n"
+        "sel     r7, r6, r5\n" /* lesser */
+        "sel     r5, r5, r6\n" /* greater */
+        "ssub16  r6, r7, r3\n"
+        "sel     r3, r3, r7\n"
+        "ssub16  r6, r5, r4\n"
+        "sel     r4, r5, r4\n"
+        ".endr\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pkhbt   r5, r3, r4, lsl #16\n" /* the least and the greatest of even samples */
+        "pkhtb   r6, r4, r3, asr #16\n" /* and of odd ones */
+        "ssub16  r7, r5, r6\n"
+        "sel     r3, r6, r5\n"
+        "sel     r4, r5, r6\n"
+        "pkhbt   r3, r3, r4\n"
+        "str     r3, [r0]\n"
+        "pop     {r4-r7}\n");
 }
 
-HA_ASSEMBLY void ha_window(ha_complex *to, const ha_word *x, const ha_factor *w_q15, ha_int middle,
-                           int shift)
+HA_STAGE void ha_window(ha_complex *to, const ha_word *x, const ha_factor *w_q15, ha_int middle,
+                        int shift)
 {
-    __asm__("push    {r4-r8, r10, lr}\n"
-            "ldr     r5, [sp, #28]\n" /* shift */
-            "movs    r4, #1\n"
-            "lsls    r4, r4, r5\n"
-            "smulbb  r3, r3, r4\n"
-            "negs    r3, r3\n"
-            "add     r12, r1, #128\n"
-            "1: .rept 2\n"
-            "ldmia   r2!, {r5-r8}\n"
-            HA_WINDOW_PAIR(r5)
-            HA_WINDOW_PAIR(r6)
-            HA_WINDOW_PAIR(r7)
-            HA_WINDOW_PAIR(r8)
-            "stmia   r0!, {r5-r8}\n"
-            ".endr\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r8, r10, pc}\n");
+    HA_ASSEMBLY_5(to, x, w_q15, middle, shift,
+        "push    {r4-r8, r10, lr}\n"
+        "movs    r4, #1\n"
+        "lsls    r4, r4, r12\n"
+        "smulbb  r3, r3, r4\n"
+        "negs    r3, r3\n"
+        "add     r12, r1, #128\n"
+        "1: .rept 2\n"
+        "ldmia   r2!, {r5-r8}\n"
+        HA_WINDOW_PAIR(r5)
+        HA_WINDOW_PAIR(r6)
+        HA_WINDOW_PAIR(r7)
+        HA_WINDOW_PAIR(r8)
+        "stmia   r0!, {r5-r8}\n"
+        ".endr\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r8, r10, lr}\n");
 }
 
-HA_ASSEMBLY void ha_first_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
+HA_STAGE void ha_first_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
 {
-    __asm__("push    {r4-r8, r10, r11, lr}\n"
-            "mov     lr, #0\n"
-            "add     r12, r1, #64\n"
-            "1: .rept 4\n"
-            "ldmia   r2!, {r8, r10, r11}\n"
-            HA_BUTTERFLY
-            ".endr\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r8, r10, r11, pc}\n");
+    HA_ASSEMBLY_3(to, from, w_q14,
+        "push    {r4-r8, r10, r11, lr}\n"
+        "mov     lr, #0\n"
+        "add     r12, r1, #64\n"
+        "1: .rept 4\n"
+        "ldmia   r2!, {r8, r10, r11}\n"
+        HA_BUTTERFLY
+        ".endr\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r8, r10, r11, lr}\n");
 }
 
-HA_ASSEMBLY void ha_second_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
+HA_STAGE void ha_second_pass(ha_complex *to, const ha_complex *from, const ha_factor *w_q14)
 {
-    __asm__("push    {r4-r8, r10, r11, lr}\n"
-            "mov     lr, #0\n"
-            "add     r12, r1, #64\n"
-            "1: ldmia r2, {r8, r10, r11}\n"
-            "adds    r2, #48\n"
-            ".rept 4\n"
-            HA_BUTTERFLY
-            ".endr\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r8, r10, r11, pc}\n");
+    HA_ASSEMBLY_3(to, from, w_q14,
+        "push    {r4-r8, r10, r11, lr}\n"
+        "mov     lr, #0\n"
+        "add     r12, r1, #64\n"
+        "1: ldmia r2, {r8, r10, r11}\n"
+        "adds    r2, #48\n"
+        ".rept 4\n"
+        HA_BUTTERFLY
+        ".endr\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r8, r10, r11, lr}\n");
 }
 
-HA_ASSEMBLY void ha_third_pass(ha_complex *to, const ha_complex *from)
+HA_STAGE void ha_third_pass(ha_complex *to, const ha_complex *from)
 {
-    __asm__("push    {r4-r7, lr}\n"
-            "add     r12, r1, #64\n"
-            "1: .rept 4\n"
-            HA_FOUR_POINTS(sadd16)
-            "str     r4, [r0, #64]\n"
-            "str     r5, [r0, #128]\n"
-            "str     r6, [r0, #192]\n"
-            "str     r3, [r0], #16\n"
-            ".endr\n"
-            "subs    r0, #60\n"
-            "cmp     r1, r12\n"
-            "bne     1b\n"
-            "pop     {r4-r7, pc}\n");
+    HA_ASSEMBLY_2(to, from,
+        "push    {r4-r7}\n"
+        "add     r12, r1, #64\n"
+        "1: .rept 4\n"
+        HA_FOUR_POINTS(sadd16)
+        "str     r4, [r0, #64]\n"
+        "str     r5, [r0, #128]\n"
+        "str     r6, [r0, #192]\n"
+        "str     r3, [r0], #16\n"
+        ".endr\n"
+        "subs    r0, #60\n"
+        "cmp     r1, r12\n"
+        "bne     1b\n"
+        "pop     {r4-r7}\n");
 }
 
 /* Two values of k a step. r1 walks up and r3 down; r11 and r12 carry the sums. */
-HA_ASSEMBLY void ha_split(ha_acc (*sums)[2], const ha_complex *z, const ha_factor *w_q15)
+HA_STAGE void ha_split(ha_acc (*sums)[2], const ha_complex *z, const ha_factor *w_q15)
 {
-    __asm__("push    {r4-r8, r10, r11, lr}\n"
-            "add     r3, r1, #252\n"
-            "adds    r1, #8\n"
-            "mov     r11, #0\n"
-            "mov     r12, #0\n"
-            "1: .rept 5\n"
-            "ldmia   r1!, {r4, r5}\n"
-            "ldmdb   r3!, {r6, r7}\n"
-            "ldmia   r2!, {r8, r10}\n"
-            HA_UNMIX(r4, r7, r8)
-            HA_UNMIX(r5, r6, r10)
-            "smlad   r4, r4, r4, r11\n"
-            "smlad   r7, r7, r7, r12\n"
-            "smlad   r11, r5, r5, r4\n"
-            "smlad   r12, r6, r6, r7\n"
-            "stmia   r0!, {r4, r7, r11, r12}\n"
-            ".endr\n"
-            "subs    r4, r3, r1\n" /* only z[32] is left between them at the end */
-            "cmp     r4, #4\n"
-            "bne     1b\n"
-            "pop     {r4-r8, r10, r11, pc}\n");
+    HA_ASSEMBLY_3(sums, z, w_q15,
+        "push    {r4-r8, r10, r11, lr}\n"
+        "add     r3, r1, #252\n"
+        "adds    r1, #8\n"
+        "mov     r11, #0\n"
+        "mov     r12, #0\n"
+        "1: .rept 5\n"
+        "ldmia   r1!, {r4, r5}\n"
+        "ldmdb   r3!, {r6, r7}\n"
+        "ldmia   r2!, {r8, r10}\n"
+        HA_UNMIX(r4, r7, r8)
+        HA_UNMIX(r5, r6, r10)
+        "smlad   r4, r4, r4, r11\n"
+        "smlad   r7, r7, r7, r12\n"
+        "smlad   r11, r5, r5, r4\n"
+        "smlad   r12, r6, r6, r7\n"
+        "stmia   r0!, {r4, r7, r11, r12}\n"
+        ".endr\n"
+        "subs    r4, r3, r1\n" /* only z[32] is left between them at the end */
+        "cmp     r4, #4\n"
+        "bne     1b\n"
+        "pop     {r4-r8, r10, r11, lr}\n");
 }
 
 #endif

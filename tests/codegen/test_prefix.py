@@ -19,8 +19,8 @@ SIDE_HEADERS = [
     [*M_PROFILE, "-D__ARM_FEATURE_SIMD32", "-D__ARM_FEATURE_UNALIGNED"],
 ]
 WITHOUT_EXTENSIONS = [
-    *("-D__attribute__(x)=", "-D__inline__=", "-D__restrict__=", "-D__asm__=", "-Dvolatile(...)="),
-    *("-Dsize_t=int", "-Dint16x2_t=int"),
+    *("-D__attribute__(x)=", "-D__inline__=", "-D__restrict__=", "-D__typeof__(x)=int"),
+    *("-D__asm__(x)=", "-Dvolatile(...)=", "-Dsize_t=int", "-Dint16x2_t=int"),
 ]
 
 
