@@ -20,7 +20,7 @@ _MODELS = {
     "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4,
     "cortex-m33": arm.UC_CPU_ARM_CORTEX_M33,
 }
-_FLASH_BYTES = 1 << 23
+_FLASH_BYTES, _PAGE_BYTES = 1 << 23, 1 << 12
 _RETURN = _FLASH_BYTES - 4
 _RAM, _RAM_BYTES, _STACK_BYTES = 0x2000_0000, 1 << 26, 1 << 16
 _STACK_TOP = _RAM + _STACK_BYTES - 64  # arguments go above it, and an overflow leaves the RAM
@@ -84,6 +84,9 @@ class Machine:
         self._cpu.mem_map(_RAM, _RAM_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         for address, data in program.segments.items():
             self._cpu.mem_write(address, data)
+        for span in filter(None, program.variables):
+            start, stop = span.start & -_PAGE_BYTES, (span.stop + _PAGE_BYTES - 1) & -_PAGE_BYTES
+            self._cpu.mem_protect(start, stop - start, unicorn.UC_PROT_ALL)
         self._free = _RAM + _STACK_BYTES
 
     def allocate(self, size: int) -> int:
@@ -102,6 +105,7 @@ class Machine:
         for register, argument in enumerate(arguments[:4]):
             cpu.reg_write(arm.UC_ARM_REG_R0 + register, argument)
         self.write(_STACK_TOP, np.array(arguments[4:], np.int32))
+        cpu.reg_write(arm.UC_ARM_REG_R9, self._program.offset_table)  # for -msingle-pic-base
         cpu.reg_write(arm.UC_ARM_REG_SP, _STACK_TOP)
         cpu.reg_write(arm.UC_ARM_REG_LR, _RETURN | 1)
         start = self._program.functions[function].start

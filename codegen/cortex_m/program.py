@@ -1,15 +1,16 @@
 """Cross-compiling for a Cortex-M core, and reading the linked program."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
-from elftools.elf.constants import SH_FLAGS
+from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from earsmith.codegen.toolchain import Toolchain, build, bundled_compiler, is_zig, version
+from earsmith.codegen.user_flags import with_user_flags
 from earsmith.fixedpoint.errors import EarsmithError
 
 _ZIG_CPUS = {
@@ -25,7 +26,6 @@ _ZIG_FLAGS = (
     "-fno-sanitize=all",
     "-g",
 )
-# With one section per file the linker keeps every public function, so all of them are counted.
 _FLAGS = (
     "-O2",
     "-fno-unroll-loops",
@@ -41,6 +41,8 @@ class Program:
 
     compiler: str
     segments: dict[int, bytes]
+    variables: list[range]  # the firmware has none, but coverage counters are such
+    offset_table: int  # 0 unless the code is position-independent
     functions: dict[str, range]
     objects: dict[str, range]
     code_bytes: int
@@ -56,16 +58,23 @@ class Program:
 
 
 def cross_compile(
-    core: str, sources: Mapping[str, str], entry: str, toolchain: Toolchain
+    core: str,
+    sources: Mapping[str, str],
+    entry: str,
+    toolchain: Toolchain,
+    keep: Sequence[str] = (),
 ) -> Program:
-    """Link `sources` with no start-up code: only `entry`, and the helpers that it needs."""
+    """Link `sources` with no start-up code: only `entry`, `keep`, and what those need."""
     compiler = toolchain.command or bundled_compiler()
     if is_zig(compiler):
         flags = [*_ZIG_FLAGS, f"-mcpu={_ZIG_CPUS[core]}"]
     else:
         flags = ["-mthumb", f"-mcpu={core}", "-nostartfiles", "-Wl,--gc-sections"]
-    options = [*_FLAGS, *toolchain.flags]
-    path = build(compiler, [*flags, f"-Wl,-e,{entry}", *options], sources, "firmware.elf")
+        if {"-p", "-pg"} & set(toolchain.flags):
+            flags += ["-nolibc", "-lc"]  # GCC would ask for a profiled C library, which few have
+    flags = with_user_flags(compiler, [*flags, *_FLAGS], toolchain)
+    roots = [f"-Wl,-e,{entry}", *(f"-Wl,-u,{name}" for name in keep)]
+    path = build(compiler, [*roots, *flags], sources, "firmware.elf")
     try:
         return _read(path, " ".join([version(compiler), "-O2", *toolchain.flags]))
     except ELFError as error:
@@ -89,5 +98,14 @@ def _read(path: Path, compiler: str) -> Program:
                 code += section["sh_size"]
             elif section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
                 constants += section["sh_size"]
-        segments = {segment["p_vaddr"]: segment.data() for segment in elf.iter_segments("PT_LOAD")}
-    return Program(compiler, segments, symbols["STT_FUNC"], symbols["STT_OBJECT"], code, constants)
+        loaded = list(elf.iter_segments("PT_LOAD"))
+        segments = {segment["p_vaddr"]: segment.data() for segment in loaded}
+        variables = [
+            range(segment["p_vaddr"], segment["p_vaddr"] + segment["p_memsz"])
+            for segment in loaded
+            if segment["p_flags"] & P_FLAGS.PF_W
+        ]
+        got = elf.get_section_by_name(".got")
+        offset_table = got["sh_addr"] if got else 0
+    functions, objects = symbols["STT_FUNC"], symbols["STT_OBJECT"]
+    return Program(compiler, segments, variables, offset_table, functions, objects, code, constants)

@@ -1,5 +1,7 @@
 """The Cortex-M engines: the generated C, cross-compiled, under Unicorn."""
 
+import re
+
 import numpy as np
 
 from earsmith.codegen.cortex_m.machine import Machine
@@ -20,9 +22,9 @@ class CortexMEngine(Target):
         super().__init__(firmware.pipeline)
         self._prefix = firmware.prefix
         self._harness_run = f"{self._prefix}_harness_run"
-        self._program = cross_compile(
-            core, firmware.c_test_bench, self._harness_run, firmware.toolchain
-        )
+        sources = firmware.c_test_bench
+        public = _public_functions(sources, self._prefix)  # all are kept, so that all are counted
+        self._program = cross_compile(core, sources, self._harness_run, firmware.toolchain, public)
         self._machine = machine = Machine(core, self._program)
         self._state_bytes = machine.call(f"{self._prefix}_harness_state_size")
         self._state = machine.allocate(self._state_bytes)
@@ -32,7 +34,7 @@ class CortexMEngine(Target):
             _BATCH_TICKS * 4 * sum(f.size for f in self.pipeline.traced)
         )
         self._stack_bytes = 0
-        machine.call(f"{self._prefix}_init", self._state)
+        machine.call(f"{self._prefix}_harness_init", self._state)
 
     def _load(self, words: IntArray) -> int:
         self._machine.write(self._samples, words)
@@ -70,3 +72,9 @@ class CortexMEngine(Target):
 
     def tools(self) -> dict[str, str]:
         return {"emulator": Machine.NAME, "compiler": self._program.compiler}
+
+
+def _public_functions(sources: dict[str, str], prefix: str) -> list[str]:
+    """Those that the firmware and its harness define without `static`."""
+    text = sources[f"{prefix}.c"] + sources[f"{prefix}_harness.c"]
+    return re.findall(rf"^(?:void|int|const \w+) \*?({prefix}_\w+)\(", text, re.MULTILINE)

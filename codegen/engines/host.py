@@ -1,5 +1,9 @@
 """The `host` engine: the generated C as it ships, built for this computer and called by cffi."""
 
+import os
+import re
+from pathlib import Path
+
 import numpy as np
 from cffi import FFI
 from llvmlite.binding import get_host_cpu_features
@@ -7,6 +11,7 @@ from llvmlite.binding import get_host_cpu_features
 from earsmith.codegen.engines.base import Engine, split_record, watch_list
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import build, host_compiler, is_zig
+from earsmith.codegen.user_flags import with_user_flags
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
@@ -14,34 +19,55 @@ from earsmith.fixedpoint.stage import Field
 # Otherwise zig first spends a minute building libraries that the firmware never calls.
 _ZIG_FLAGS = ["-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector"]
 _INTERFACE = """
-void {prefix}_init(void *state);
+void {prefix}_harness_init(void *state);
 int {prefix}_harness_load(void *state, void *words, int count);
 int {prefix}_harness_state_size(void);
 void {prefix}_harness_run(void *state, void *samples, int ticks, void *watch, void *record);
 """
 
 
+def build_library(firmware: Firmware) -> Path:
+    """The firmware and its harness as a shared library."""
+    toolchain = firmware.toolchain
+    compiler = toolchain.command or host_compiler()
+    if sanitiser := _needs_preloading([*compiler, *toolchain.flags]):
+        raise EarsmithError(
+            f"the {sanitiser} sanitiser cannot start inside a running Python; preload its "
+            "library with LD_PRELOAD, or build the generated C into a program of your own"
+        )
+    flags = ["-O3", "-fPIC"]
+    if is_zig(compiler):
+        flags += [*_ZIG_FLAGS, f"-D{firmware.prefix.upper()}_NO_LIBRARY"]
+    if not toolchain.command and get_host_cpu_features().get("avx2"):
+        flags.append("-mavx2")  # by name, not as -march=native, so that it keys the cache
+    flags = ["-shared", *with_user_flags(compiler, flags, toolchain)]
+    return build(compiler, flags, firmware.c_test_bench, "host.so")
+
+
+def _needs_preloading(words: list[str]) -> str | None:
+    """A sanitiser whose library would end this process as it was loaded."""
+    found = re.search(r"-fsanitize=\S*?\b(address|thread|memory|leak)\b", " ".join(words))
+    preloaded = os.environ.keys() & {"LD_PRELOAD", "DYLD_INSERT_LIBRARIES"}
+    return found[1] if found and not preloaded else None
+
+
 class HostEngine(Engine):
     def __init__(self, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline)
-        prefix, toolchain = firmware.prefix, firmware.toolchain
-        compiler = toolchain.command or host_compiler()
-        flags = ["-O3", "-shared", "-fPIC", *(_ZIG_FLAGS * is_zig(compiler))]
-        if not toolchain.command and get_host_cpu_features().get("avx2"):
-            flags.append("-mavx2")  # by name, not as -march=native, so that it keys the cache
-        path = build(compiler, [*flags, *toolchain.flags], firmware.c_test_bench, "host.so")
+        prefix, path = firmware.prefix, build_library(firmware)
         self._prefix, self._ffi = prefix, FFI()
         self._ffi.cdef(_INTERFACE.format(prefix=prefix))
         try:
             self._library = self._ffi.dlopen(str(path))
         except OSError as error:
             raise EarsmithError(
-                f"cannot load what the compiler built ({error}); name one for this computer"
+                f"cannot load what the compiler built ({error}); check its flags, and that it "
+                "builds for this computer"
             ) from error
         size = getattr(self._library, f"{prefix}_harness_state_size")()
         self._state = self._ffi.new("long long[]", size // 8 + 1)
         self._harness_run = getattr(self._library, f"{prefix}_harness_run")
-        getattr(self._library, f"{prefix}_init")(self._state)
+        getattr(self._library, f"{prefix}_harness_init")(self._state)
 
     def _load(self, words: IntArray) -> int:
         load = getattr(self._library, f"{self._prefix}_harness_load")
