@@ -47,6 +47,12 @@ def verify_dump(firmware: Firmware, name: str, text: str) -> Verification:
             f"{name} differs at tick {mismatch.tick}, which the board itself passed; check that "
             "the board runs this design, and that the link loses no characters"
         )
+    if mismatch and _is_cut_short(actual[-1], expected[mismatch.tick]):
+        raise EarsmithError(
+            f"{name} is incomplete: it ends inside the last number of tick {mismatch.tick}, at "
+            f"{mismatch.target} for {mismatch.simulator}, and all before that match; "
+            "capture the rest"
+        )
     if not mismatch and len(actual) < TICKS:
         raise EarsmithError(
             f"{name} ends after {len(actual)} of {TICKS} ticks, which all match; capture the rest"
@@ -55,16 +61,28 @@ def verify_dump(firmware: Firmware, name: str, text: str) -> Verification:
     return Verification("the board", ticks * pipeline.tick_s, expected[:ticks].size, mismatch)
 
 
+def _is_cut_short(row: IntArray, whole: IntArray) -> bool:
+    """A line end proves nothing, since terminals and editors add one to what they save."""
+    return np.array_equal(row[:-1], whole[:-1]) and str(whole[-1]).startswith(str(row[-1]))
+
+
 def _read_dump(name: str, text: str, tag: str, width: int) -> IntArray:
+    lines = {
+        number: found
+        for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1)
+        if (found := re.search(rf"\b{tag}\s+(\d{{1,9}}):(.*)", line))
+    }
     rows: list[list[int]] = []
-    for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1):
-        if not (found := re.search(rf"\b{tag}\s+(\d{{1,9}}):(.*)", line)):
-            continue
+    for number, found in lines.items():
         place, values = f"{name}, line {number}", found[2].split()
         if int(found[1]) != len(rows) or len(rows) == TICKS:
             raise EarsmithError(
                 f"{place}: tick {found[1]} is out of turn; capture one run from its start, and "
                 "check that the link loses no characters"
+            )
+        if 0 < len(rows) == len(lines) - 1 and (len(values) < width or values[-1] == "-"):
+            raise EarsmithError(
+                f"{name} is incomplete: it ends inside tick {len(rows)}; capture the rest"
             )
         if len(values) != width or not all(re.fullmatch(r"-?\d{1,18}", each) for each in values):
             raise EarsmithError(

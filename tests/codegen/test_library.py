@@ -71,11 +71,28 @@ def test_a_dump_is_read_as_a_terminal_saves_it(dump, tmp_path):
         (lambda lines: [lines[0] + "1", *lines[1:]], "tick 0, which the board itself passed"),
         (lambda lines: lines * 2, "line 481: tick 0 is out of turn"),
         (lambda lines: [lines[0][:-9], *lines[1:]], "line 1: a tick of this design is"),
+        (lambda lines: [*lines[:7], lines[7][:99]], "incomplete: it ends inside tick 7"),
     ],
 )
 def test_a_damaged_dump_is_neither_a_pass_nor_a_mismatch(dump, tmp_path, damage, message):
     with pytest.raises(earsmith.EarsmithError, match=message):
         verified("\n".join(damage(dump.splitlines())), tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["", "\r\n", "\n[disconnected]\n"])
+def test_a_dump_cut_inside_its_last_number_is_incomplete(dump, tmp_path, ending):
+    number = list(re.finditer(r"-\d{3,}$", dump, re.MULTILINE))[1]
+    for kept in 1, 2, len(number[0]) - 1:
+        with pytest.raises(earsmith.EarsmithError, match="is incomplete"):
+            verified(dump[: number.start() + kept] + ending, tmp_path)
+    assert verified(f"{dump[: number.start()]}7{ending}", tmp_path).mismatch.target == 7
+
+
+@pytest.mark.parametrize("target", ["cortex-m33", "dsp56k"])
+def test_the_readme_names_no_target_but_its_own(target, tmp_path):
+    earsmith.generate(tmp_path, {}, target=target)
+    named = set(re.findall(r"cortex-\w+", (tmp_path / "ha_README.md").read_text()))
+    assert named == {target} - {"dsp56k"}
 
 
 def test_a_wrong_constant_fails_the_self_test_and_the_dump_names_its_stage(gcc, tmp_path):
@@ -118,12 +135,12 @@ def test_two_designs_share_a_folder_and_a_makefile(gcc, tmp_path):
     assert subprocess.run([tmp_path / "main"]).returncode == 0
 
 
-def on_board(folder, core, main, *options):
+def on_board(folder, core, main, *options, flags=""):
     """Build the hearing aid with `main` through CMake, and run it. Its output goes to board.log."""
     shutil.copytree(ROOT / "tests" / "support" / "board", folder, dirs_exist_ok=True)
     earsmith.generate(folder / "firmware", hearing_aid())
     (folder / "main.c").write_text(main)
-    flags = f"-mthumb -mcpu={core} -O2 -fno-unroll-loops -ffreestanding"
+    flags = f"-mthumb -mcpu={core} -O2 -fno-unroll-loops -ffreestanding {flags}"
     emulator = ["qemu-system-arm", "-M", BOARDS[core], "-display", "none", "-nic", "none"]
     output = ["-chardev", "file,id=log,path=board.log", "-semihosting-config", "chardev=log"]
     for command in (
@@ -183,6 +200,26 @@ def test_the_example_passes_on_a_bare_board(arm_gcc, qemu, core, speech, tmp_pat
     expected = earsmith.open_engine("sim", firmware).process(samples, [output]).trace[output]
     on_board(tmp_path, core, RUNS_THE_EXAMPLE % (listed(samples), listed(expected)))
     assert earsmith.verify_dump(tmp_path / "board.log", hearing_aid())
+
+
+PROTECTED_AND_TRACED = """
+#include "ha.h"
+#define HOOK __attribute__((used, no_instrument_function))
+__attribute__((used)) const unsigned long __stack_chk_guard = 0x12345600;
+static volatile long calls;
+HOOK void __stack_chk_fail(void) { __builtin_trap(); }
+HOOK void __cyg_profile_func_enter(void *function, void *caller) { calls++; }
+HOOK void __cyg_profile_func_exit(void *function, void *caller) {}
+int main(void) { static ha_state state; return !(ha_self_test(&state, NULL) && calls > 480); }
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", BOARDS)
+def test_the_self_test_passes_with_a_products_own_flags(arm_gcc, qemu, core, tmp_path):
+    flags = "-fstack-protector-all -finstrument-functions -flto -ffunction-sections"
+    on_board(tmp_path, core, PROTECTED_AND_TRACED, flags=f"{flags} -Wl,--gc-sections")
+    assert b"__stack_chk_fail" in (tmp_path / "build" / "board").read_bytes()
 
 
 @pytest.mark.slow

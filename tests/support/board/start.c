@@ -26,4 +26,5 @@ static void reset(void)
     ask_host(EXIT, main() == 0 ? FINISHED : FAILED);
 }
 
-__attribute__((section(".vectors"))) const void *const vectors[] = {stack_top, reset, fault, fault};
+__attribute__((used, section(".vectors")))
+const void *const vectors[] = {stack_top, reset, fault, fault};
