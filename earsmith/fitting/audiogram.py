@@ -1,32 +1,32 @@
 """One ear's hearing thresholds: a standard audiogram, or one from a clinic's file."""
 
+import datetime
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from earsmith.files import StrPath
 from earsmith.fitting.acoustics import Floats, on_log_frequency, threshold_db_spl
+from earsmith.fitting.readers.audiogram_file import Levels, read_levels
 from earsmith.fitting.readers.cells import (
+    HIGHEST_DB_HL,
     HIGHEST_HZ,
+    LOWEST_DB_HL,
     LOWEST_HZ,
-    decibels,
     keyed_by_frequency,
-    words,
 )
-from earsmith.fitting.readers.table import MIN_FREQUENCIES, Reading, Table, by_frequency, read_table
+from earsmith.fitting.readers.entry import MIN_FREQUENCIES
+from earsmith.fitting.readers.source import Source
+from earsmith.fitting.readers.vocabulary import EARS
 from earsmith.fixedpoint.errors import EarsmithError
 
 Ear = Literal["left", "right"]
-
-LOWEST_DB_HL = -10
-HIGHEST_DB_HL = 130
-NO_RESPONSE_DB_HL = 120  # for a mark that gives no level
 
 # Bisgaard, Vlaming and Dahlquist 2010: flat and moderately sloping (N), and steep (S).
 STANDARD_HZ = (250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000)
@@ -43,14 +43,6 @@ STANDARD_DB_HL: dict[str, tuple[float, ...]] = {
     "S3": (30, 30, 35, 47.5, 60, 70, 75, 80, 80, 85),
 }
 
-_EARS = {"left": words("left l lt le as"), "right": words("right r rt re ad")}
-_THRESHOLD = words("threshold thresholds htl loss level air ac hl db dbhl")
-_DISCOMFORT = words("ucl ucls ull ulls ldl ldls uncomfortable discomfort")
-_IGNORED = words("bone bc mcl mcls comfortable masking aided gap abg")
-_NO_RESPONSE = re.compile(
-    r"[(\[]?(?:n\.?/?r\.?|no\s*response)[)\]]?|>=?|[≥↓↘↙⇓⇩⬇]\ufe0f?|\+(?!\s*\d)", re.I
-)
-
 
 @dataclass(frozen=True)
 class Audiogram:
@@ -62,6 +54,7 @@ class Audiogram:
     discomfort_db_hl: tuple[float | None, ...] | None = None  # by frequency; None if not measured
     no_response: tuple[float, ...] = ()  # the frequencies where the loss is only a lower bound
     ear: str | None = None
+    read: Levels | None = field(default=None, repr=False, compare=False)  # if it is from a file
 
     def __post_init__(self) -> None:
         hz, losses = self.frequencies_hz, self.loss_db_hl
@@ -70,7 +63,10 @@ class Audiogram:
             fault = f"give at least {MIN_FREQUENCIES} frequencies, and one level for each"
         elif not all(LOWEST_HZ <= low < high <= HIGHEST_HZ for low, high in pairwise(hz)):
             fault = f"give frequencies that ascend within {LOWEST_HZ} to {HIGHEST_HZ} Hz"
-        elif not all(LOWEST_DB_HL <= loss <= HIGHEST_DB_HL for loss in losses):
+        elif not all(
+            isinstance(loss, Real) and LOWEST_DB_HL <= float(loss) <= HIGHEST_DB_HL
+            for loss in losses
+        ):
             fault = f"give losses from {LOWEST_DB_HL} to {HIGHEST_DB_HL} dB HL"
         elif not all(
             level is None or loss <= level <= HIGHEST_DB_HL
@@ -88,17 +84,27 @@ class Audiogram:
         ear: Ear | None = None,
         folder: StrPath = Path(),
         *,
-        person: str | None = None,
-        date: str | None = None,
+        person: str | int | None = None,
+        date: str | datetime.date | None = None,
     ) -> "Audiogram":
-        """A standard audiogram by name, or one ear of a CSV file whose path starts at `folder`."""
-        if ear is not None and ear.lower() not in _EARS:
+        """A standard audiogram by name, losses by frequency, or a file, found from `folder`.
+
+        The result is named for its ear, and never for a person or a file: the name is saved with
+        fittings. `ear`, `person` and `date` choose from a file that holds several.
+        """
+        side = ear and ear.lower()
+        if side is not None and side not in EARS:
             raise EarsmithError(f"unknown ear {ear!r}; choose left or right")
         if isinstance(name_or_path, Audiogram):
-            return name_or_path
+            return name_or_path._of_ear(side)
         if isinstance(name_or_path, Mapping):
             losses = keyed_by_frequency(name_or_path)
-            return cls("audiogram", tuple(losses), tuple(losses.values()))
+            return cls(_name(side), tuple(losses), tuple(losses.values()), ear=side)
+        if not isinstance(name_or_path, str | os.PathLike):
+            raise EarsmithError(
+                f"a {type(name_or_path).__name__} is no audiogram; give a name, a file, "
+                "or losses by frequency such as {500: 20, 1000: 30, 2000: 45}"
+            )
         name = os.fspath(name_or_path).strip().upper()
         if name in STANDARD_DB_HL:
             return cls(name, STANDARD_HZ, STANDARD_DB_HL[name])
@@ -106,46 +112,26 @@ class Audiogram:
         if not path.suffix and not os.path.lexists(path):
             raise EarsmithError(
                 f"{str(name_or_path)!r} is neither a file nor a standard audiogram; "
-                f"name a CSV file or one of {', '.join(STANDARD_DB_HL)}"
+                f"name a file or one of {', '.join(STANDARD_DB_HL)}"
             )
-        side, readings = _one_ear(path, read_table(path), ear and ear.lower())
-        return cls._from_readings(path, side, readings)
-
-    @classmethod
-    def _from_readings(cls, path: Path, side: str | None, readings: list[Reading]) -> Self:
-        thresholds = [reading for reading in readings if not _words(reading) & _DISCOMFORT]
-        losses = by_frequency([(reading, _level_db_hl(reading)) for reading in thresholds])
-        if len(losses) < MIN_FREQUENCIES:
-            place = f"{path}, line {thresholds[0].line}" if thresholds else path
-            raise EarsmithError(
-                f"{place}: too few frequencies have an air-conduction threshold ({len(losses)}); "
-                f"give at least {MIN_FREQUENCIES}, such as 500, 1000 and 2000 Hz"
-            )
-        # Discomfort that the audiometer could not reach sets no limit.
-        limits = [
-            (reading, level)
-            for reading in readings
-            if _words(reading) & _DISCOMFORT
-            for level in [_level_db_hl(reading)]
-            if not _NO_RESPONSE.search(reading.text)
-        ]
-        discomfort = by_frequency(limits)
-        hz = tuple(sorted(losses | discomfort))
-        losses = dict(zip(hz, on_log_frequency(hz, losses).tolist(), strict=True))
-        for reading, level in limits:
-            if level < (loss := losses[reading.frequency_hz]):
-                raise reading.fault(
-                    f"is a discomfort level below the threshold of {loss:g} dB HL",
-                    "correct one of them, or check that they are not swapped",
-                )
-        unheard = {each.frequency_hz for each in thresholds if _NO_RESPONSE.search(each.text)}
+        who, when = (None if each is None else str(each) for each in (person, date))
+        read = read_levels(path, Source(side, who, when))
+        hz = tuple(sorted(read.thresholds | read.discomfort))
         return cls(
-            f"{path.stem}, {side} ear" if side else path.stem,
+            _name(read.source.ear),
             hz,
-            tuple(losses.values()),
-            tuple(map(discomfort.get, hz)) if discomfort else None,
-            tuple(sorted(unheard)),
+            tuple(on_log_frequency(hz, read.thresholds).tolist()),
+            tuple(map(read.discomfort.get, hz)) if read.discomfort else None,
+            read.no_response,
+            read.source.ear,
+            read,
         )
+
+    def _of_ear(self, ear: str | None) -> "Audiogram":
+        if ear and self.ear and ear != self.ear:
+            raise EarsmithError(f"the audiogram is of the {self.ear} ear; choose that ear, or none")
+        ear = ear or self.ear
+        return replace(self, name=self.name if self.name in STANDARD_DB_HL else _name(ear), ear=ear)
 
     def loss_at(self, frequencies_hz: ArrayLike) -> Floats:
         """The loss in dB HL, interpolated on log frequency and held beyond the ends."""
@@ -163,79 +149,61 @@ class Audiogram:
         measured = self.measured_discomfort_db_hl().items()
         return min((level + float(threshold_db_spl(hz)) for hz, level in measured), default=None)
 
+    def measured_db_hl(self) -> dict[float, float]:
+        """The thresholds by frequency, without those interpolated beside a discomfort level."""
+        pairs = zip(self.frequencies_hz, self.loss_db_hl, strict=True)
+        return self.read.thresholds if self.read else {float(f): float(x) for f, x in pairs}
+
+    @property
+    def masked(self) -> tuple[float, ...]:
+        """The frequencies whose threshold was measured with the other ear masked."""
+        return self.read.masked if self.read else ()
+
+    @property
+    def source(self) -> Source:
+        return self.read.source if self.read else Source(self.ear)
+
     @property
     def warnings(self) -> list[str]:
         hz = ", ".join(f"{each:g}" for each in self.no_response)
         return [f"there was no response at {hz} Hz; check that gain is of use there"] if hz else []
 
     def lines(self) -> list[str]:
-        return []
+        """The levels as a table, and what else the file held."""
+        thresholds = {
+            hz: f"{'>' * (hz in self.no_response)}{round(loss, 1):g}{'*' * (hz in self.masked)}"
+            for hz, loss in self.measured_db_hl().items()
+        }
+        discomfort = {hz: f"{level:g}" for hz, level in self.measured_discomfort_db_hl().items()}
+        rows = {"Hz": {hz: f"{hz:g}" for hz in self.frequencies_hz}, "threshold": thresholds}
+        rows |= {"discomfort": discomfort} if discomfort else {}
+        width = 2 + max(len(text) for row in rows.values() for text in row.values())
+        table = [
+            f"{name:10}" + "".join(row.get(hz, "-").rjust(width) for hz in self.frequencies_hz)
+            for name, row in rows.items()
+        ]
+        keys = [" (> no response)"] * bool(self.no_response) + [" (* masked)"] * bool(self.masked)
+        none = ["No discomfort levels were read."] * bool(self.read and not discomfort)
+        return [f"{self.heading}: dB HL{''.join(keys)}", *table, *none, *self.source.lines()]
+
+    @property
+    def heading(self) -> str:
+        return "Audiogram" if self.name == _name(None) else f"Audiogram, {self.name}"
 
     def to_json(self) -> dict[str, Any]:
-        return {"frequencies_hz": self.frequencies_hz, "loss_db_hl": self.loss_db_hl}
+        thresholds, discomfort = self.measured_db_hl(), self.measured_discomfort_db_hl()
+        hz = [float(each) for each in self.frequencies_hz]
+        return {
+            "frequencies_hz": hz,
+            "thresholds_db_hl": list(map(thresholds.get, hz)),
+            "discomfort_db_hl": [float(discomfort[f]) if f in discomfort else None for f in hz],
+            "no_response_hz": list(map(float, self.no_response)),
+            "masked_hz": list(self.masked),
+        } | self.source.to_json()
 
 
 AudiogramSource: TypeAlias = Audiogram | StrPath | Mapping[Any, float]
 
 
-def _words(reading: Reading) -> set[str]:
-    return words(" ".join(reading.headings))
-
-
-def _ears(named: set[str]) -> set[str]:
-    return {ear for ear, names in _EARS.items() if named & names}
-
-
-def _one_ear(path: Path, table: Table, ear: str | None) -> tuple[str | None, list[Reading]]:
-    """The ear, if it is known, and its air-conduction thresholds and discomfort levels."""
-    known = _THRESHOLD.union(_DISCOMFORT, *_EARS.values())
-    numeric = {each.headings for each in table.readings if decibels(each.text) is not None}
-    readings = [
-        reading
-        for reading in table.readings
-        if not _words(reading) & _IGNORED
-        and (_words(reading) & known or reading.headings in numeric)
-    ]
-    ears = {side for reading in readings for side in _ears(_words(reading))}
-    for reading in readings:
-        if any(decibels(heading) is not None for heading in reading.headings):
-            raise reading.fault(
-                "has a number for a heading",
-                "check the first frequency, and head the values Left or Right",
-            )
-        if len(ears) > 1 and len(_ears(_words(reading))) != 1:
-            raise reading.fault("could be of either ear", "put Left or Right in its heading")
-    ears = ears or _ear_in_titles(table.titles)
-    if ear is None and len(ears) > 1:
-        raise EarsmithError(f"{path} holds both ears; set the ear to left or right")
-    if ear is not None and ears and ear not in ears:
-        raise EarsmithError(
-            f"{path} holds no values for the {ear} ear; choose the {ears.pop()} ear or another file"
-        )
-    side = ear or next(iter(ears), None)
-    return side, [reading for reading in readings if _ears(_words(reading)) <= {side}]
-
-
-def _ear_in_titles(titles: list[str]) -> set[str]:
-    """The one ear that a title such as 'Left ear' names. Initials and names do not count."""
-    named = re.findall(r"\b(left|right)\W+ear\b|\bear\W+(left|right|l|r)\b", " ".join(titles), re.I)
-    ears = _ears({"".join(groups).lower() for groups in named})
-    ears |= set(_EARS) & {title.lower() for title in titles}
-    return ears if len(ears) == 1 else set()
-
-
-def _level_db_hl(reading: Reading) -> float:
-    if re.search(r"(\b|db|_)spl", " ".join((*reading.headings, reading.text)), re.I):
-        raise reading.fault("is in dB SPL", "give the audiogram in dB HL")
-    unmarked = _NO_RESPONSE.sub("", reading.text).strip()
-    level = decibels(unmarked, r"db\s*hl|db|hl") if unmarked else NO_RESPONSE_DB_HL
-    if level is None:
-        raise reading.fault(
-            "is not a level", "give a number in dB HL, NR for no response, or an empty cell"
-        )
-    if not LOWEST_DB_HL <= level <= HIGHEST_DB_HL:
-        raise reading.fault(
-            f"is outside {LOWEST_DB_HL} to {HIGHEST_DB_HL} dB HL",
-            "correct it, or write NR for no response",
-        )
-    return float(level)
+def _name(ear: str | None) -> str:
+    return f"{ear} ear" if ear else "audiogram"

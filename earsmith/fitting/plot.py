@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.fitting.audiogram import HIGHEST_DB_HL, LOWEST_DB_HL, Audiogram
+from earsmith.fitting.audiogram import Audiogram
+from earsmith.fitting.readers.cells import HIGHEST_DB_HL, LOWEST_DB_HL
 from earsmith.fitting.readers.gain_table import GainTable
 from earsmith.plotting import PALETTE, frequency_axis, literal, new_figure
 
@@ -45,6 +47,19 @@ def plot_fit(
         _draw_audiogram(panels[0], audiogram)
     for axes in panels:
         frequency_axis(axes)
+    for axes, read in ((panels[0], audiogram), (gains, table)):
+        if read and read.source.passed_over:
+            note = fill(f"Passed over: {'; '.join(read.source.passed_over)}", 72)
+            axes.annotate(
+                note,
+                (0.5, 0),
+                (0, -6),
+                ha="center",
+                va="top",
+                size="small",
+                xycoords=axes.xaxis.label,
+                textcoords="offset points",
+            )
     figure.legend(
         *gains.get_legend_handles_labels(),
         loc="outside lower center",
@@ -55,9 +70,19 @@ def plot_fit(
 
 
 def _draw_audiogram(axes: "Axes", audiogram: Audiogram) -> None:
-    hz, loss = audiogram.frequencies_hz, audiogram.loss_db_hl
-    heard = [each not in audiogram.no_response for each in hz]
-    axes.plot(hz, loss, "o-", color="black", markevery=heard, label="threshold")
+    losses = audiogram.measured_db_hl()
+    heard = [hz not in audiogram.no_response for hz in losses]
+    style = "x-" if audiogram.ear == "left" else "o-"  # as audiologists mark the ears
+    axes.plot(
+        list(losses),
+        list(losses.values()),
+        style,
+        color="black",
+        markevery=heard,
+        label="threshold",
+    )
+    if masked := audiogram.masked:
+        axes.plot(masked, audiogram.loss_at(masked), "ks", ms=11, fillstyle="none", label="masked")
     if len(audiogram.no_response):
         unheard = audiogram.no_response
         axes.plot(unheard, audiogram.loss_at(unheard), "kv", fillstyle="none", label="no response")
@@ -66,7 +91,7 @@ def _draw_audiogram(axes: "Axes", audiogram: Audiogram) -> None:
             list(discomfort), list(discomfort.values()), "s:", color=PALETTE[3], label="discomfort"
         )
     axes.set(
-        title=f"Audiogram: {literal(audiogram.name)}",
+        title=literal(audiogram.heading),
         ylabel="Hearing level (dB HL)",
         ylim=(HIGHEST_DB_HL + 5, LOWEST_DB_HL - 5),
     )

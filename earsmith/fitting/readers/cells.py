@@ -1,19 +1,24 @@
-"""What one cell of an audiogram or a gain table says: a frequency, a level or a heading."""
+"""What one cell of a table says: a frequency or a level."""
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
+from earsmith.fitting.readers.vocabulary import tags
 from earsmith.fixedpoint.errors import EarsmithError
 
 Value = TypeVar("Value")
 
 LOWEST_HZ = 100
 HIGHEST_HZ = 20_000
+LOWEST_DB_HL = -20
+HIGHEST_DB_HL = 130
 _LOWEST_AUDIBLE_HZ = 20
 
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?"
-_BLANKS = frozenset({"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "nt", "dnt", "cnt"})
+_NO_RESPONSE = re.compile(r">=?|[≥↓↘↙⇓⇩⬇]\ufe0f?|\+(?!\s*\d)")
+_MARKS = frozenset({"level", "hl", "spl", "other unit", "masked", "no response"})
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "-"))
 
 
@@ -24,12 +29,27 @@ def squeezed(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     """Whether the cell is empty, or says that nothing was measured."""
-    return squeezed(text) in _BLANKS
+    return not squeezed(text).strip("-") or tags(text) in ({"absent"}, {"untested"})
 
 
-def words(text: str) -> set[str]:
-    """The words of a heading in lower case: 'RightUCL_dB' has right, ucl and db."""
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).lower()))
+def is_level(text: str) -> bool:
+    """Whether the cell holds one number with at most a unit and marks, or says 'no response'."""
+    return marked_level(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def marked_level(text: str) -> tuple[float | None, frozenset[str]] | None:
+    """A level, and the tags of its unit and marks. 'No response' may stand without a level."""
+    plain = _NO_RESPONSE.sub(" no response ", text.translate(_DASHES)).replace("*", " masked ")
+    plain = re.sub(r"[(\[](\D*)[)\]]", r" \1 ", plain)
+    number = re.search(rf"(?:[+-]\s?)?{NUMBER}", plain, re.I)
+    words = plain.replace(number[0], " ", 1) if number else plain
+    said = tags(words)
+    if re.search(r"[^\w\s./]", words) or not said <= _MARKS:
+        return None
+    if number:
+        return decibels(number[0]), said
+    return (None, said) if "no response" in said else None
 
 
 def decibels(text: str, units: str = "db") -> float | None:
@@ -38,12 +58,15 @@ def decibels(text: str, units: str = "db") -> float | None:
     return float(squeezed(match[1]).replace(",", ".")) if match else None
 
 
+@lru_cache(maxsize=4096)
 def frequency_hz(text: str) -> float | None:
     """The frequency in a cell, if it holds one within the limits.
 
     A bare number too small to be in Hz is in kHz. So '1,500' and '1.500' are 1500 Hz whether the
     mark sets off decimals or thousands.
     """
+    if re.search(r"\d(\t|\s+(?!\d{3}(?!\d)))\s*\d", text):  # two numbers, unlike "1 500"
+        return None
     ungrouped = re.sub(r"'|[.,](?=\d{3}(?:[.,]\d+|hz))", "", squeezed(text))
     match = re.fullmatch(rf"({NUMBER})(khz|k|hz|)", ungrouped)
     if not match:

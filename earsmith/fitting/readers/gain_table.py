@@ -1,20 +1,40 @@
 """A table of insertion gains by frequency, for speech at three levels."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 from earsmith.files import StrPath
 from earsmith.fitting.acoustics import on_log_frequency
-from earsmith.fitting.readers.cells import NUMBER, decibels
-from earsmith.fitting.readers.source import Source
-from earsmith.fitting.readers.table import MIN_FREQUENCIES, Reading, by_frequency, read_table
+from earsmith.fitting.readers.cells import NUMBER, decibels, is_level
+from earsmith.fitting.readers.choice import choose
+from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry, by_frequency
+from earsmith.fitting.readers.scope import WRONG_UNIT, Kinds, read_entries
+from earsmith.fitting.readers.source import Source, kinds_of
+from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, tags, terms
 from earsmith.fixedpoint.errors import EarsmithError
 
 TABLE_LEVELS_DB_SPL = (50, 65, 80)
 LOWEST_GAIN_DB = -40
 HIGHEST_GAIN_DB = 100
+
+_PASSED_OVER = {
+    "output": "output levels",
+    "aided": "aided levels",
+    "threshold": "thresholds",
+    "summary": "averages and other summaries",
+    "text": "text under other headings",
+}
+_OF_THE_INPUT = frozenset({"input", "speech"})
+_KINDS = Kinds(
+    wanted=frozenset({"gain"}),
+    others=frozenset({"output", "aided"}),
+    other_levels=_OF_THE_INPUT | {NUMERAL},
+)
+_OF_A_GAIN = {*EARS, *_OF_THE_INPUT, NUMERAL, WRONG_UNIT, "gain", "level", "spl", "side", "type"}
+
+Gains = dict[int, list[tuple[Entry, float]]]
 
 
 @dataclass(frozen=True)
@@ -23,60 +43,109 @@ class GainTable:
     source: Source
 
     def lines(self) -> list[str]:
-        return self.source.lines()
+        hz = sorted({each for curve in self.gains_db.values() for each in curve})
+        ear = f", {self.source.ear} ear" if self.source.ear else ""
+        span = f"{len(hz)} frequencies from {hz[0]:g} to {hz[-1]:g} Hz"
+        return [f"Gain table{ear}: {span}", *self.source.lines()]
 
     def to_json(self) -> dict[str, Any]:
-        return self.source.to_json()
+        return {"gains_db": self.gains_db} | self.source.to_json()
 
 
 def read_gain_table(
     path: StrPath, ear: str | None = None, person: str | None = None, date: str | None = None
 ) -> GainTable:
-    gains = _gains_by_level(path)
-    curves = [by_frequency(values) for values in gains.values()]
-    for level, curve in zip(gains, curves, strict=True):
+    """A person or a date may be meant for the audiogram, so a table that names none will do."""
+    entries, text_lines = read_entries(path, _KINDS)
+    entries = [_sorted_out(entry) for entry in entries]
+    wanted = Source(
+        ear,
+        person if any(entry.person for entry in entries) else None,
+        date if any(entry.date for entry in entries) else None,
+    )
+    if len({entry.ears for entry in entries}) == 1 and len(entries[0].ears) > 1:
+        entries = [replace(entry, tags=entry.tags - EARS) for entry in entries]  # "Both ears"
+    entries, source = choose(path, entries, _is_used, "gains", wanted)
+    unused = [entry for entry in entries if not _is_used(entry)]
+    gains: Gains = {level: [] for level in TABLE_LEVELS_DB_SPL}
+    for entry in filter(_is_used, entries):
+        gains[_speech_db_spl(entry)].append((entry, _gain_db(entry)))
+    curves = {level: by_frequency(values) for level, values in gains.items()}
+    for level, curve in curves.items():
         if len(curve) < MIN_FREQUENCIES:
+            kinds = ", ".join(kinds_of(unused, _PASSED_OVER))
             raise EarsmithError(
-                f"{path} has gains for {level} dB SPL at too few frequencies ({len(curve)}); "
-                f"give at least {MIN_FREQUENCIES} under each of the headings 50, 65 and 80"
+                f"{path} has insertion gains for {level} dB SPL at too few frequencies "
+                f"({len(curve)}){kinds and f', for the rest is {kinds}'}; give insertion gains at "
+                f"{MIN_FREQUENCIES} or more under each of the headings 50, 65 and 80"
             )
     _refuse_falling_output(gains, curves)
-    return GainTable(dict(zip(gains, curves, strict=True)), Source())
+    return GainTable(curves, source.also(unused, _PASSED_OVER, text_lines))
 
 
-def _gains_by_level(path: StrPath) -> dict[int, list[tuple[Reading, float]]]:
-    gains: dict[int, list[tuple[Reading, float]]] = {level: [] for level in TABLE_LEVELS_DB_SPL}
-    for reading in read_table(path).readings:
-        numbers = re.findall(NUMBER, " ".join(reading.headings), re.I)
-        levels = [level for level in gains if level in map(decibels, numbers)]
-        gain_db = decibels(reading.text)
-        if not levels and gain_db is None:
-            continue
-        if len(levels) != 1:
-            raise reading.fault(
-                "is not for speech at one of 50, 65 and 80 dB SPL",
-                "head the gains with those levels, and delete other values",
-            )
-        if gain_db is None:
-            raise reading.fault("is not a gain", "give a number in dB, or an empty cell")
-        if not LOWEST_GAIN_DB <= gain_db <= HIGHEST_GAIN_DB:
-            raise reading.fault(
-                f"is outside {LOWEST_GAIN_DB} to {HIGHEST_GAIN_DB} dB",
-                "give insertion gains, not output levels",
-            )
-        gains[levels[0]].append((reading, gain_db))
-    return gains
+def _sorted_out(entry: Entry) -> Entry:
+    if is_level(entry.text) or NUMERAL in entry.tags or not _is_used(entry):
+        return entry
+    return replace(entry, tags=entry.tags | {"text"})
 
 
-def _refuse_falling_output(
-    gains: dict[int, list[tuple[Reading, float]]], curves: list[dict[float, float]]
-) -> None:
-    for (soft, soft_gains), (loud, loud_gains) in pairwise(zip(gains, curves, strict=True)):
-        for reading, _ in gains[loud] + gains[soft]:
-            hz = reading.frequency_hz
-            drop_db = float(on_log_frequency(hz, soft_gains) - on_log_frequency(hz, loud_gains))
+def _is_used(entry: Entry) -> bool:
+    return entry.tags.isdisjoint(_PASSED_OVER)
+
+
+def _speech_db_spl(entry: Entry) -> int:
+    numbers = {
+        decibels(number)
+        for heading in entry.headings
+        for number in re.findall(NUMBER, heading, re.I)
+        if decibels(heading) is not None or (number, NUMERAL) in terms(heading) or "." in number
+    }
+    levels = [level for level in TABLE_LEVELS_DB_SPL if numbers == {level}]
+    if not levels:
+        raise entry.fault(
+            "is not for speech at one of 50, 65 and 80 dB SPL",
+            "head the gains with those levels, give each a frequency, and delete other values",
+        )
+    words = [heading for heading in entry.headings if decibels(heading) is None]
+    if not entry.tags.intersection(_named(words)) <= _OF_A_GAIN:
+        raise entry.fault(
+            "has a heading that is not known",
+            "head insertion gains with their level, as G65 or 65 dB SPL, and delete other numbers",
+        )
+    return levels[0]
+
+
+def _named(headings: list[str]) -> frozenset[str]:
+    return frozenset[str]().union(*map(tags, headings))
+
+
+def _gain_db(entry: Entry) -> float:
+    # "65 dB SPL" is the speech's level, but "(dB SPL)" is the unit of what stands under it.
+    units = [re.sub(r"\d\W?\s*db\W*spl", "", text, flags=re.I) for text in entry.headings]
+    is_output = "spl" in _named(units) and not entry.tags & _OF_THE_INPUT
+    if is_output or WRONG_UNIT in entry.tags or "spl" in tags(entry.text):
+        raise entry.fault("is said to be in dB SPL", "give insertion gains, not output levels")
+    if len(entry.ears) > 1:
+        raise entry.fault("could be of either ear", "put Left or Right in its heading")
+    gain_db = decibels(entry.text)
+    if gain_db is None:
+        raise entry.fault("is not a gain", "give a number in dB, or an empty cell")
+    if not LOWEST_GAIN_DB <= gain_db <= HIGHEST_GAIN_DB:
+        raise entry.fault(
+            f"is outside {LOWEST_GAIN_DB} to {HIGHEST_GAIN_DB} dB",
+            "give insertion gains, not output levels",
+        )
+    return gain_db
+
+
+def _refuse_falling_output(gains: Gains, curves: dict[int, dict[float, float]]) -> None:
+    for soft, loud in pairwise(curves):
+        entries = [entry for entry, _ in gains[loud] + gains[soft]]
+        hz = [entry.frequency_hz or 0 for entry in entries]
+        drops_db = on_log_frequency(hz, curves[soft]) - on_log_frequency(hz, curves[loud])
+        for entry, drop_db in zip(entries, drops_db, strict=True):
             if round(drop_db, 6) > loud - soft:
-                raise reading.fault(
+                raise entry.fault(
                     f"makes speech at {loud} dB SPL come out softer than at {soft}",
                     f"keep the gain within {loud - soft} dB from one level to the next",
                 )

@@ -1,268 +1,232 @@
-"""Values by frequency from a CSV file, laid out and saved in the many ways that people do."""
+"""A table's values by frequency, each under its headings, and the text around them."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
-from earsmith.files import StrPath, input_size, read_text
-from earsmith.fitting.readers.cells import (
-    HIGHEST_HZ,
-    LOWEST_HZ,
-    decibels,
-    frequency_hz,
-    is_blank,
-    words,
+from earsmith.files import StrPath
+from earsmith.fitting.readers.cells import frequency_hz, is_blank, is_level
+from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry
+from earsmith.fitting.readers.grid import Grid, Row, read_grids
+from earsmith.fitting.readers.layout import (
+    QUALIFIERS,
+    Block,
+    ToHz,
+    blocks,
+    score,
+    split_frequency,
 )
+from earsmith.fitting.readers.vocabulary import EARS, UNKNOWN, is_known, tags
 from earsmith.fixedpoint.errors import EarsmithError
 
-MAX_BYTES = 2**18
-MAX_ROWS = 500
-MAX_COLUMNS = 200
-MIN_FREQUENCIES = 3
-
-_HIGHEST_LEVEL_DB = 140
-_AUDIOMETRIC_HZ = frozenset({125, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000})
-# Headings of cells that say what the values beside them are, as in "ear, frequency, threshold".
-_QUALIFIERS = words("ear side type test tested conduction measure measurement transducer")
-# Headings made only of these words, and headings with any summary, are over nothing that we need.
-_ASIDES = words("id index no row patient subject name age date test time tested by clinic")
-_SUMMARIES = words("pta srt wrs average avg mean total note notes comment comments remark remarks")
+_REMARKS = frozenset({"masked", "no response"})  # hold for one row, not for the next
+_BINARY = _REMARKS | {"masking", "response", "aided"}  # flags that may be given as 0 and 1
+_FLAGS = _BINARY | {"bone", "field", "untested"}
+_MEASURES = EARS | {"threshold", "air", "discomfort", "gain"}
 
 
-class Cell(NamedTuple):
-    text: str = ""
-    line: int = 0
+class Caption(NamedTuple):
+    """Text that is no value or heading: a title, a section's name, a corner, a note or a footer."""
+
+    place: str
+    cells: list[str]  # none for a frequency without values, which still ends the titles above it
+    is_note: bool = False  # it stands beside the values, not above or below them
+    may_be_row: bool = False  # it stands where a row's heading would, had the row any values
 
 
-Grid = list[list[Cell]]
+Sheet = list[Entry | Caption]
 
 
-@dataclass(frozen=True)
-class Reading:
-    """One filled cell, with the frequency and the headings that it stands under."""
-
-    path: StrPath
-    line: int
-    frequency_hz: float
-    headings: tuple[str, ...]
-    text: str
-
-    def fault(self, cause: str, remedy: str) -> EarsmithError:
-        under = f" under {' '.join(self.headings)!r}" if self.headings else ""
-        return EarsmithError(
-            f"{self.path}, line {self.line}: {self.text!r} at {self.frequency_hz:g} Hz{under} "
-            f"{cause}; {remedy}"
-        )
+class _Role(Enum):
+    VALUE = auto()
+    LABEL = auto()  # says what the values in its row are, as "Left" or "dB HL" does
+    FLAG = auto()  # says whether its own heading holds for them
+    PERSON = auto()
+    DATE = auto()
+    NOTE = auto()
+    DETAIL = auto()  # of no use: an age, the row's number, or the frequency itself
 
 
-@dataclass(frozen=True)
-class Table:
-    titles: list[str]  # the cells above the values, headings included
-    readings: list[Reading]
+def read_table(path: StrPath, to_hz: ToHz = frequency_hz) -> dict[str, Sheet]:
+    """Each sheet's values and captions in order, whether its frequencies run down or across.
 
-
-def read_table(path: StrPath) -> Table:
-    """Read a table whose frequencies run down or across."""
-    grid, across, axis = _find_frequencies(path)
-    rows = _transposed(grid) if across else grid
-    start = _first_frequency(rows, axis)
-    above = grid[: axis + 1] if across else grid[:start]
-    if across:
-        rows, axis = [row[axis:] for row in rows], 0
-        header = [row for row in rows[:start] if not _is_aside(row[0].text)]
-        header += [row for row in rows[start:] if _is_qualifier(row[0].text)]
-    else:
-        header = _header(rows[:start], axis)
-    headings = _headings(header, len(rows[0]), axis)
-    body = [row for row in rows[start:] if row not in header]
-    titles = [cell.text for row in above for cell in row if cell.text]
-    return Table(titles, list(_readings(path, body, headings, axis)))
-
-
-def by_frequency(values: Sequence[tuple[Reading, float]]) -> dict[float, float]:
-    """The values in order of frequency, provided that no two at one frequency differ."""
-    first: dict[float, tuple[Reading, float]] = {}
-    for reading, value in values:
-        earlier, expected = first.setdefault(reading.frequency_hz, (reading, value))
-        if value != expected:
-            under = "" if earlier.headings == reading.headings else " ".join(earlier.headings)
-            raise reading.fault(
-                f"contradicts {earlier.text!r} on line {earlier.line}"
-                + (f" under {under!r}" if under else ""),
-                "keep one value for each frequency, or give the two different headings",
-            )
-    return {hz: first[hz][1] for hz in sorted(first)}
-
-
-def _find_frequencies(path: StrPath) -> tuple[Grid, bool, int]:
-    """The cells, whether the frequencies run across, and their row or column.
-
-    The separator and the direction are those that line up the most frequencies.
+    `to_hz` says which cells are frequencies. An entry's tags are those of its headings alone.
     """
-    if input_size(path) > MAX_BYTES:
-        raise _too_large(path)
-    text = read_text(path)
-    best: tuple[Grid, bool, int] | None = None
-    most = 1
-    refusal = EarsmithError(
-        f"{path} has no row or column of frequencies; give at least {MIN_FREQUENCIES}, such as "
-        "500, 1000 and 2000, in cells separated by commas, semicolons or tabs"
-    )
-    for separator in "\t;,":
-        try:
-            grid = _split(path, text, separator)
-        except EarsmithError as error:
-            refusal = error if separator in text else refusal
-            continue
-        # Split at the wrong separator, the line "250,20" is one cell that reads as a frequency.
-        paired = [row for row in grid if sum(bool(cell.text) for cell in row) > 1]
-        for across, lines in ((False, _transposed(paired)), (True, grid)):
-            for index, cells in enumerate(lines):
-                if (count := _count_frequencies(cells)) > most:
-                    best, most = (grid, across, index), count
-    if best is None:
-        raise refusal
-    return best
-
-
-def _split(path: StrPath, text: str, separator: str) -> Grid:
-    """The rows and columns that are not empty, as a rectangle."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    rows: Grid = []
-    line = 1
-    try:
-        for fields in reader:
-            if any(map(str.strip, fields)):
-                rows.append([Cell(field.strip(), line) for field in fields])
-            line = reader.line_num + 1
-    except csv.Error as error:
+    grids = read_grids(path, lambda grid: score(grid, to_hz))
+    sheets = {
+        name: [item for block in blocks(grid, to_hz) for item in _items(block, to_hz)]
+        for name, grid in grids.items()
+    }
+    if not any(isinstance(item, Entry) for sheet in sheets.values() for item in sheet):
         raise EarsmithError(
-            f"{path}, line {line}: not valid CSV ({error}); check its quotation marks"
-        ) from error
-    if len(rows) > MAX_ROWS or any(cell.text for row in rows for cell in row[MAX_COLUMNS:]):
-        raise _too_large(path)
-    columns = _transposed([row[:MAX_COLUMNS] for row in rows])
-    return _transposed([column for column in columns if any(cell.text for cell in column)])
+            f"{path} has no row or column of frequencies with values; give at least "
+            f"{MIN_FREQUENCIES}, such as 500, 1000 and 2000, in cells separated by commas, "
+            "semicolons or tabs"
+        )
+    return sheets
 
 
-def _too_large(path: StrPath) -> EarsmithError:
-    return EarsmithError(
-        f"{path} is over the limit of {MAX_ROWS} rows, {MAX_COLUMNS} columns or "
-        f"{MAX_BYTES >> 10} kB for a table; save one person's values in a file of their own"
-    )
-
-
-def _transposed(grid: Grid) -> Grid:
-    return [list(cells) for cells in zip_longest(*grid, fillvalue=Cell())]
-
-
-def _count_frequencies(cells: Sequence[Cell]) -> int:
-    """How many different frequencies the cells hold that cannot be mistaken for levels."""
-    found = {cell.text: hz for cell in cells if cell.text and (hz := frequency_hz(cell.text))}
-    clear = {hz for text, hz in found.items() if not 0 < (decibels(text) or 0) <= _HIGHEST_LEVEL_DB}
-    if any("khz" in cell.text.lower() for cell in cells):
-        return len(set(found.values()))
-    if {250, 500} & set(found.values()):
-        return len(clear | (_AUDIOMETRIC_HZ & set(found.values())))
-    return len(clear)
-
-
-def _first_frequency(rows: Grid, axis: int) -> int:
-    """Where the frequencies start. A number with a heading after it is a part of the title."""
-    texts = [row[axis].text for row in rows]
-    found = [index for index, text in enumerate(texts) if frequency_hz(text)]
-    headed = [i for i in range(found[-1]) if re.match(r"freq|k?hz", texts[i], re.I)]
-    return found[1] if headed and found[0] < headed[0] < found[1] else found[0]
-
-
-def _header(above: Grid, axis: int) -> Grid:
-    """The last row above the values, and the one before it if the last cannot stand alone.
-
-    It cannot if it repeats itself, as do "Hz, dB, dB" and "Hz, AC, UCL, AC, UCL", or holds units.
-    """
-    if not above:
-        return []
-    names = [cell.text.lower() for cell in above[-1][axis + 1 :] if cell.text]
-    units = all(re.fullmatch(r"\W*(db\W*(hl|spl)?)?\W*", name) for name in names)
-    header = above[-2:] if units or len(set(names)) < len(names) else above[-1:]
-    return [row for row in header if row is above[-1] or not _is_aside(row[axis].text)]
-
-
-def _headings(header: Grid, width: int, axis: int) -> list[tuple[str, ...]]:
-    """Each column's headings. An outer one spans the empty cells after it, as merged cells do."""
-    headings: list[tuple[str, ...]] = [()] * width
-    for row in header:
-        spanning = ""
-        for column, cell in enumerate(row):
-            spans = row is not header[-1] and header[-1][column].text
-            spanning = "" if column == axis else cell.text or (spanning if spans else "")
-            headings[column] += (spanning,) if spanning else ()
-    return headings
-
-
-def _is_qualifier(heading: str) -> bool:
-    return bool(words(heading)) and words(heading) <= _QUALIFIERS and not re.search(r"\d", heading)
-
-
-def _is_aside(heading: str) -> bool:
-    named = words(heading)
-    if named & _SUMMARIES or heading == "#":
-        return True
-    return bool(named) and named <= _ASIDES and not named <= _QUALIFIERS
-
-
-def _readings(
-    path: StrPath, body: Grid, headings: list[tuple[str, ...]], axis: int
-) -> Iterator[Reading]:
-    names = [" ".join(heading) for heading in headings]
-    qualifiers = [column for column, name in enumerate(names) if _is_qualifier(name)]
-    values = [
-        column
-        for column, name in enumerate(names)
-        # An unnamed column before the frequencies numbers the rows.
-        if (column > axis or (column < axis and name))
-        and column not in qualifiers
-        and not _is_aside(name)
+def _items(block: Block, to_hz: ToHz) -> Iterator[Entry | Caption]:
+    header, axis = block.header, block.axis
+    body = [row for row, has_values in block.rows if has_values]
+    headings = _headings(header, len((header or body or [Row("", [])])[0].cells), axis)
+    column_hz: list[float | None] = [None] * len(headings)
+    if axis is None and header:
+        for n, text in enumerate(header[-1].cells):
+            column_hz[n], rest = split_frequency(text, to_hz)
+            if column_hz[n]:
+                headings[n] = tuple(filter(None, (*headings[n][:-1], rest)))
+    start = axis or next((n for n, hz in enumerate(column_hz) if hz and axis is None), 0)
+    roles = [
+        _Role.VALUE if hz else _role(" ".join(headings[n]), n, body, axis, start)
+        for n, hz in enumerate(column_hz)
     ]
-    last = max(index for index, row in enumerate(body) if frequency_hz(row[axis].text))
-    for index, row in enumerate(body):
-        filled = [column for column in values if not is_blank(row[column].text)]
-        hz = frequency_hz(row[axis].text)
-        if hz is None:
-            cells = [row[column] for column in filled if row[column].text not in headings[column]]
-            _refuse_stray(path, row[axis], cells, in_footer=index > last)
+    for n, role in enumerate(roles):
+        if axis is not None and role != _Role.DETAIL and _is_second_axis(headings[n], n, body):
+            raise EarsmithError(
+                f"{body[0].place}: a second column has other frequencies; give all the values one "
+                "column of frequencies, or put one table below the other"
+            )
+    if corner := _corner(headings, roles, body, start if axis is None else 0, axis):
+        yield Caption(header[-1].place, corner)
+    is_alone = roles.count(_Role.VALUE) == 1 or (axis is None and len(body) == 1)
+    above = body[0].cells if body else []
+    for row, has_values in block.rows:
+        if not has_values:
+            is_heading = axis is None and bool(header) and not any(row.cells[start:])
+            yield Caption(row.place, [text for text in row.cells if text], may_be_row=is_heading)
             continue
-        beside = tuple(row[column].text for column in qualifiers if row[column].text)
-        if words(" ".join(beside)) & _SUMMARIES:
-            continue
-        for column in filled:
-            cell = row[column]
-            reading = Reading(path, cell.line, hz, beside + headings[column], cell.text)
-            if headings[column] or len(values) == 1:
-                yield reading
-            elif decibels(cell.text) is not None:
-                raise reading.fault(
+        cells = above = _merged_down(row.cells, above, body[0].cells, roles)
+        found = {role: list[tuple[int, str]]() for role in _Role}
+        for n, text in enumerate(cells):
+            if not is_blank(text) or (text and roles[n] == _Role.LABEL):
+                found[roles[n]].append((n, text))
+        row_hz, rest = (None, "") if axis is None else split_frequency(cells[axis], to_hz)
+        labels = [text for _, text in found[_Role.LABEL]] + ([rest] if rest else [])
+        flags = [_flag(" ".join(headings[n]), text) for n, text in found[_Role.FLAG]]
+        flags += [said for _, text in found[_Role.NOTE] if (said := tags(text)) <= _REMARKS]
+        if notes := [text for _, text in found[_Role.NOTE]]:
+            yield Caption(row.place, notes, is_note=True)
+        if not found[_Role.VALUE]:
+            yield Caption(row.place, [])
+        person = tuple(text for _, text in found[_Role.PERSON])
+        date = " ".join(text for _, text in found[_Role.DATE])
+        for n, text in found[_Role.VALUE]:
+            names = (*labels, *headings[n])
+            said = frozenset[str]().union(*map(tags, names))
+            said = said.union(*(flag for flag in flags if flag & EARS <= said))
+            hz = column_hz[n] or row_hz
+            if axis is None and "discomfort" in said and found[_Role.VALUE] == [(start, text)]:
+                hz = (
+                    None  # "UCL, 85" is not of the first frequency, under which it happens to fall.
+                )
+            entry = Entry(row.place, hz, text, names, said, person, date)
+            if not (is_alone or (headings[n] if axis is not None else names or person or date)):
+                raise entry.fault(
                     "has no heading",
                     "name each row or column of values, and quote numbers that hold a comma",
                 )
+            yield entry
 
 
-def _refuse_stray(path: StrPath, label: Cell, cells: list[Cell], *, in_footer: bool) -> None:
-    """Values without a frequency would be lost, unless they are a summary or a footer's text."""
-    if in_footer:
-        cells = [cell for cell in cells if decibels(cell.text) is not None]
-    if not cells or _is_aside(label.text):
-        return
-    if not label.text:
-        raise EarsmithError(
-            f"{path}, line {cells[0].line}: {cells[0].text!r} has no frequency; "
-            "add the frequency, and quote numbers that hold a comma"
-        )
-    raise EarsmithError(
-        f"{path}, line {label.line}: {label.text!r} is not a frequency from {LOWEST_HZ} to "
-        f"{HIGHEST_HZ} Hz; correct it, or delete it with its values"
-    )
+def _headings(header: Grid, width: int, axis: int | None) -> list[tuple[str, ...]]:
+    """Each column's headings. An upper one spans the empty cells after it, as merged cells do."""
+    headings: list[tuple[str, ...]] = [()] * width
+    for row in header:
+        spanning = ""
+        for n, text in enumerate(row.cells):
+            spans = row is not header[-1] and header[-1].cells[n] and n - 1 != axis
+            spanning = text or (spanning if spans else "")
+            headings[n] += (spanning,) if spanning else ()
+    return headings
+
+
+def _corner(
+    headings: list[tuple[str, ...]], roles: list[_Role], body: Grid, start: int, axis: int | None
+) -> list[str]:
+    """The headings over no values, which may still speak of them, as "Hz (left ear)" does."""
+    found = []
+    for n, role in enumerate(roles):
+        cells = [row.cells[n] for row in body if row.cells[n]]
+        if n == axis or role == _Role.LABEL or (n < start and not cells):
+            # Over 50, 65 and 80, "dB SPL" is the unit of these.
+            own = {"spl"} if n != axis and any(map(is_level, cells)) else set()
+            plain = QUALIFIERS | {"frequency", "level", UNKNOWN} | own
+            found += [text for text in headings[n] if not tags(text) <= plain]
+    return found
+
+
+def _role(heading: str, column: int, body: Grid, axis: int | None, start: int) -> _Role:
+    """What a column holds that has no frequency for a heading. The frequencies are from `start`."""
+    said = tags(heading)
+    cells = [row.cells[column] for row in body if not is_blank(row.cells[column])]
+    if column == axis or not cells or (axis is not None and _repeats(body, column, axis, said)):
+        return _Role.DETAIL
+    has_levels = any(map(is_level, cells))
+    if "note" in said and not (has_levels and said & _MEASURES):
+        return _Role.NOTE
+    if not said & _MEASURES:
+        is_count = _ascend(cells)
+        if "detail" in said:
+            return _Role.DETAIL
+        if "date" in said:
+            return _Role.DATE
+        if "person" in said:  # An ID that changes with each frequency is the row's.
+            return _Role.DETAIL if axis is not None and is_count else _Role.PERSON
+        is_numbered = said <= {"no", "no response"}  # as "#", "No." and "Nr." are
+        if is_numbered and is_count and column < start and (axis or cells[0] in ("0", "1")):
+            return _Role.DETAIL
+    if said & QUALIFIERS and said <= QUALIFIERS | ({"level", "spl"} if "input" in said else set()):
+        return _Role.LABEL
+    if all(map(_is_answer, cells)) and (said & _BINARY or not has_levels):
+        return _Role.FLAG if said & _FLAGS or not said & _MEASURES else _Role.VALUE
+    if axis is None and column < start:
+        return _Role.VALUE if has_levels and said & {"discomfort", "summary"} else _Role.LABEL
+    if not has_levels and all(map(is_known, cells)) and body[0].cells[column]:
+        return _Role.LABEL
+    return _Role.VALUE if has_levels or said & _MEASURES else _Role.NOTE
+
+
+def _is_second_axis(headings: tuple[str, ...], column: int, body: Grid) -> bool:
+    said = tags(" ".join(headings))
+    if said - EARS - {"side", "frequency"} or (said and "frequency" not in said):
+        return False
+    texts = {row.cells[column] for row in body}
+    return sum(bool(frequency_hz(x)) and (bool(said) or not is_level(x)) for x in texts) > 1
+
+
+def _ascend(cells: list[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and all(float(a) < float(b) for a, b in pairwise(cells))
+
+
+def _repeats(body: Grid, column: int, axis: int, said: frozenset[str]) -> bool:
+    return "frequency" in said and all(row.cells[column] == row.cells[axis] for row in body)
+
+
+def _is_answer(text: str) -> bool:
+    return text in ("0", "1") or tags(text) in ({"yes"}, {"no"})
+
+
+def _flag(heading: str, answer: str) -> frozenset[str]:
+    """The tags that an answer gives to the values beside it; with an ear, to that ear's only."""
+    said, is_yes = tags(heading), answer == "1" or "yes" in tags(answer)
+    if "response" in said:
+        return frozenset() if is_yes else said & EARS | {"no response"}
+    if "masking" in said:
+        said = said - {"masking"} | {"masked"}
+    return said & (_FLAGS | EARS) if is_yes and said & _FLAGS else frozenset()
+
+
+def _merged_down(
+    cells: list[str], above: list[str], first: list[str], roles: list[_Role]
+) -> list[str]:
+    """An empty label takes the one above, as merged cells do, unless one before it has changed."""
+    merged = list(cells)
+    for n, role in enumerate(roles):
+        if role in (_Role.LABEL, _Role.PERSON, _Role.DATE):
+            if cells[n] and cells[n] != above[n] and role == _Role.LABEL:
+                break
+            if not cells[n] and first[n] and not tags(above[n]) & _REMARKS:
+                merged[n] = above[n]
+    return merged

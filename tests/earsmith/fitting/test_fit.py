@@ -7,6 +7,7 @@ import soundfile
 
 import earsmith
 from earsmith.fitting.image_file import read_image
+from earsmith.plotting import save_figure
 from support import cli
 from support.aids import aid, amplified, level_db_spl, tone
 
@@ -139,3 +140,52 @@ def test_gains_beyond_the_headroom_are_refused_with_a_remedy_that_works(folder):
 def test_a_bad_agc_table_is_refused(agc, message):
     with pytest.raises(earsmith.EarsmithError, match=message):
         aid(**agc).firmware()
+
+
+CLINIC = (
+    "Patient,Ottoline Quux|ID,X90210|Date,2021-03-04|Hz,Right,Left,Left UCL,Left BC|"
+    "500,5,30,95,5|750,5,,90,5|1000,5,45*,,5|2000,5,>110,,5"
+)
+
+
+def test_fit_shows_what_it_read(saved, folder):
+    arguments = "fit", str(saved(CLINIC)), "--ear", "left", "--rule", "half-gain"
+    printed = cli.earsmith(*arguments, "--plot", "fit.svg")
+    assert re.search(r"left ear.*\nHz +500 +750 +1000 +2000\nthreshold +30 +- +45\* +>110", printed)
+    assert re.search(r"discomfort +95 +90 +- +-", printed)
+    for shown in (printed, (folder / "fit.svg").read_text()):
+        assert "Passed over: the right ear; bone conduction" in shown
+    assert json.loads(cli.earsmith(*arguments, "--json"))["audiogram"] == {
+        "frequencies_hz": [500, 750, 1000, 2000],
+        "thresholds_db_hl": [30, None, 45, 110],
+        "discomfort_db_hl": [95, 90, None, None],
+        "no_response_hz": [2000],
+        "masked_hz": [1000],
+        "ear": "left",
+        "person": None,
+        "date": "2021-03-04",
+        "passed_over": ["the right ear", "bone conduction", "other text on 3 lines"],
+    }
+
+
+def test_a_person_and_a_date_are_chosen_in_a_design_or_on_the_command_line(saved, folder):
+    saved("ID,Date,500,1k,2k|7,2021-03-04,20,20,20|7,2023-05-06,30,30,30|8,2022-01-01,40,40,40")
+    saved('[agc]|audiogram = "ears.csv"|person = 7|date = 2021-03-04', "earsmith.toml")
+    assert earsmith.Design.load().audiogram.loss_db_hl == (20,) * 3
+    assert earsmith.fit(person=8).fitting.audiogram.loss_db_hl == (40,) * 3
+    printed = cli.earsmith("fit", "ears.csv", "--person", "7", "--date", "latest")
+    assert re.search(r"threshold +30 .*Person: 7\nDate: 2023-05-06", printed, re.S)
+
+
+def test_nothing_that_is_saved_says_whose_it_is(saved, folder):
+    saved(CLINIC, "Quux.csv")
+    saved("Ottoline Quux|" + TABLE, "Quux gains.csv")
+    design = aid("Quux.csv", ear="left", person="X90210", gain_table="Quux gains.csv")
+    earsmith.generate(folder / "out", design)
+    named = earsmith.Audiogram("Ottoline Quux", (500, 1000, 2000), (20, 30, 40))
+    for n, result in enumerate([earsmith.fit(design=design), earsmith.fit(named)]):
+        result.save(f"out/{n}.json")
+        save_figure(result.figure(), f"out/{n}.svg")
+    written = {path.name: path.read_text() for path in folder.glob("out/**/*.*")}
+    assert {"ha.c", "0.json", "1.svg"} < written.keys()
+    assert not [name for name, text in written.items() if re.search("Quux|X90210|2021-03", text)]

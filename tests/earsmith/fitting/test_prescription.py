@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from earsmith.fitting.acoustics import threshold_db_spl
 from earsmith.fitting.audiogram import STANDARD_DB_HL, Audiogram
-from earsmith.fitting.prescription import Prescription, prescribe, speech_level_db_spl
+from earsmith.fitting.prescription import prescribe, speech_level_db_spl
 from earsmith.fitting.rules import RULES, cambridge_linear
 from earsmith.fixedpoint.errors import EarsmithError
 
@@ -102,49 +102,6 @@ def test_rule_names():
         prescribe(flat(50), "camfti")
     with pytest.raises(EarsmithError, match="gain table"):
         prescribe(flat(50), "NAL-NL2")
-
-
-@pytest.fixture
-def from_table(tmp_path):
-    def from_table(text):
-        (tmp_path / "gains.csv").write_text(text.replace("|", "\n"))
-        return Prescription.from_table(tmp_path / "gains.csv")
-
-    return from_table
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Hz,5.0E+01,65.0,80|500,10,10,13|1000,20,15,12|2000,30,22.5,7.5",
-        "Targets, 2 May||Input;0,5k;1k;2k|80 dB SPL;13;12;7,5|65 dB SPL;10;15;22,5|50;10;20;30",
-        "f\tG50\tG65\tG80\tNotes|500\t10 dB\t10\t13\tok|750\t\t\t|1k\t20\t15\t12|2k\t30\t22.5\t7.5",
-    ],
-)
-def test_a_table_is_held_below_50_and_compresses_on_above_80(from_table, text):
-    gains = from_table(text).gain_db([500, 1000, 2000], [[0], [50], [57.5], [65], [80], [95]])
-    expected = [[10, 20, 30]] * 2 + [
-        [10, 17.5, 26.25],
-        [10, 15, 22.5],
-        [13, 12, 7.5],
-        [13, 9, -7.5],
-    ]
-    assert_allclose(gains, expected)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Hz,50,65|500,9,9|1000,9,9|2000,9,9", "for 80 dB SPL at too few"),
-        ("Hz,55,65,80|500,9,9,9|1000,9,9,9|2000,9,9,9", "line 2: .* '55' is not for speech at"),
-        ("Hz,50,65,80|500,9,9,9|1000,9,x,9|2000,9,9,9", "line 3: 'x' .* not a gain"),
-        ("Hz,50,65,80|500,9,9,9|1000,9,9,9|2000,95,101,105", "line 4: .* not output levels"),
-        ("Hz,50,65,80|500,9,9,9|1000,30,14,9|2000,9,9,9", "line 3: .* softer than at 50"),
-    ],
-)
-def test_faults_in_a_table(from_table, text, message):
-    with pytest.raises(EarsmithError, match=message):
-        from_table(text)
 
 
 def test_importing_loads_no_heavy_library():
