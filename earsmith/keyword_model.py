@@ -20,11 +20,10 @@ MAX_ROWS = 256
 MAX_GAP = 8
 
 Word: TypeAlias = Annotated[int, Field(ge=-32768, le=32767)]
-Row: TypeAlias = Annotated[list[Word], Field(max_length=MAX_ROWS)]
-Unsigned: TypeAlias = Annotated[list[Annotated[Word, Field(ge=0)]], Field(max_length=MAX_ROWS)]
-Entries: TypeAlias = Annotated[
-    list[Annotated[int, Field(ge=0, le=MAX_ENTRY)]], Field(max_length=MAX_ROWS)
-]
+# These set no length, since that would overrule a field's own.
+Row: TypeAlias = list[Word]
+Unsigned: TypeAlias = list[Annotated[int, Field(ge=0, le=32767)]]
+Entries: TypeAlias = list[Annotated[int, Field(ge=0, le=MAX_ENTRY)]]
 
 
 def _require_patterns(what: str, rows: list[list[int]], features: int) -> None:
@@ -60,8 +59,9 @@ class HmmTables(Section):
     def _check_sizes(self) -> Self:
         fillers, states = len(self.arrivals), len(self.links)
         _require_patterns("codebook", self.codebook, len(self.gains_q15))
-        require_shape("emissions", self.emissions, len(self.codebook), fillers + states)
         require_shape("arrivals", self.arrivals, fillers, fillers)
+        what = "for this codebook, arrivals and links, emissions"
+        require_shape(what, self.emissions, len(self.codebook), fillers + states)
         require_shape("links", self.links, states, 2)
         return self
 
@@ -96,7 +96,10 @@ def open_keywords(
     models: Sequence[StrPath | KeywordModel], folder: Path = Path()
 ) -> list[KeywordModel]:
     """Read those that are paths, which are relative to `folder`."""
-    opened = [m if isinstance(m, KeywordModel) else KeywordModel.read(folder / m) for m in models]
+    opened = [
+        m.rechecked() if isinstance(m, KeywordModel) else KeywordModel.read(folder / m)
+        for m in models
+    ]
     for name, count in Counter(model.name for model in opened).items():
         if count > 1:
             raise EarsmithError(f"two keywords are called {name!r}; give each word its own name")

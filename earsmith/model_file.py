@@ -54,9 +54,14 @@ class ModelFile(Section):
     def trained_at(self, sample_rate_hz: int) -> Self:
         return self.model_copy(update={"sample_rate_hz": sample_rate_hz})
 
+    def rechecked(self) -> Self:
+        """Neither `model_copy` nor an edit to one of its lists is checked as it is made."""
+        check(type(self), self.model_dump(warnings=False), f"the {self.what}")
+        return self
+
     def save(self, path: StrPath) -> None:
         """Write the file atomically, with each row of numbers on one line."""
-        text = json.dumps(self.model_dump(), indent=1, ensure_ascii=False)
+        text = json.dumps(self.rechecked().model_dump(), indent=1, ensure_ascii=False)
         text = re.sub(r"\[\n[-+.,\de\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
         write_text(path, text + "\n")
 
@@ -69,6 +74,11 @@ class ModelFile(Section):
         """The contents of a file of this format and version."""
         name, version = (cls.model_fields[key].default for key in ("format", "version"))
         return read_versioned(path, name, version, cls.what, f"`{cls.command}`")
+
+
+def require_length(what: str, row: Sized, length: int) -> None:
+    if len(row) != length:
+        raise ValueError(f"{what} must be {length} numbers, not {len(row)}")
 
 
 def require_shape(what: str, matrix: Sequence[Sized], rows: int, columns: int) -> None:

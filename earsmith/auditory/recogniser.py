@@ -17,7 +17,7 @@ from earsmith.auditory.sound import FEATURES, FRAME_S, Hearing, Singles
 from earsmith.documents import unknown
 from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.model_file import MODELS, ModelFile, require_shape
+from earsmith.model_file import MODELS, ModelFile, require_length, require_shape
 
 HEARINGS: dict[str, Callable[[], Hearing]] = {
     "normal": Ear.normal,
@@ -66,9 +66,9 @@ class Recogniser(ModelFile):
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
         phones = len(self.phones)
-        require_shape("frame_counts", [self.frame_counts], 1, phones)
+        require_length("frame_counts, one for each of the phones,", self.frame_counts, phones)
         require_shape("pair_counts", self.pair_counts, phones, phones)
-        require_shape("mean", [self.mean], 1, FEATURES)
+        require_length("mean", self.mean, FEATURES)
         require_shape("whitening", self.whitening, FEATURES, FEATURES)
         require_shape("weights_q12", self.weights_q12, ROWS, STATES + phones)
         return self
@@ -77,7 +77,7 @@ class Recogniser(ModelFile):
     def load(cls, model: "RecogniserSource" = "normal") -> "Recogniser":
         """The shipped recogniser of a hearing, by its name, or a file."""
         if isinstance(model, Recogniser):
-            return model
+            return model.rechecked()
         if isinstance(model, str) and model.lower() in HEARINGS:
             return cls.read(MODELS / f"phones_{model.lower()}.json")
         if not Path(model).suffix and not Path(model).exists():

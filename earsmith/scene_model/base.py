@@ -18,9 +18,9 @@ SHIPPED = ("default", "hmm", "thesis", "mlp", "telephone")
 MAX_COLUMNS = 256
 MAX_SCENES = 32
 
-Row: TypeAlias = Annotated[
-    list[Annotated[float, Field(ge=-1e9, le=1e9)]], Field(min_length=1, max_length=MAX_COLUMNS)
-]
+Number: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
+# These limits overrule a field's own, so a field with others must be a list[Number].
+Row: TypeAlias = Annotated[list[Number], Field(min_length=1, max_length=MAX_COLUMNS)]
 
 
 def require_distinct(what: str, names: list[str]) -> None:
@@ -61,7 +61,7 @@ class SceneModel(ModelFile):
         from earsmith.scene_model import KINDS  # whose modules import this one
 
         if isinstance(model, SceneModel):
-            return model
+            return model.rechecked()
         path = folder / model
         if isinstance(model, str) and model.lower() in SHIPPED:
             path = MODELS / f"{model.lower()}.json"

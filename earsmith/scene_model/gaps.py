@@ -9,10 +9,10 @@ from earsmith.documents import Section
 from earsmith.fixedpoint.blocks.gap_scene import gap_scene_block
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.fixedpoint.stages.gaps import FEATURES
-from earsmith.model_file import Name
+from earsmith.model_file import Name, require_length
 from earsmith.scene_model.base import (
     MAX_SCENES,
-    Row,
+    Number,
     SceneModel,
     require_distinct,
     require_margin,
@@ -22,7 +22,12 @@ from earsmith.scene_model.base import (
 class SceneWeights(Section):
     label: Name
     bias: float = Field(ge=-1e4, le=1e4)
-    weights: Row = Field(min_length=FEATURES, max_length=FEATURES)
+    weights: list[Number]
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        require_length(f"the weights of {self.label!r}", self.weights, FEATURES)
+        return self
 
 
 class GapsModel(SceneModel):

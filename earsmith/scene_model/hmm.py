@@ -13,6 +13,7 @@ from earsmith.model_file import Name, require_shape
 from earsmith.scene_model.base import (
     MAX_COLUMNS,
     MAX_SCENES,
+    Number,
     Row,
     SceneModel,
     require_distinct,
@@ -47,7 +48,7 @@ class SceneHmm(Section):
 class HmmModel(SceneModel):
     kind: Literal["hmm"] = "hmm"
     cepstra: list[Row] = Field(min_length=1, max_length=MAX_FEATURES)
-    delta_taps: Row = Field(min_length=2, max_length=MAX_TAPS)
+    delta_taps: list[Number] = Field(min_length=2, max_length=MAX_TAPS)
     quiet_db_spl: float = Field(default=55, ge=0, le=120)
     codebook: list[Row] = Field(min_length=1, max_length=MAX_CODEWORDS - 1)
     sources: list[SourceHmm] = Field(min_length=1, max_length=MAX_SOURCES)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from earsmith.fixedpoint.blocks.telephone import LABELS, TELEPHONE, telephone_block
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.fixedpoint.stages.spectrum import BANDS
-from earsmith.model_file import require_shape
+from earsmith.model_file import require_length, require_shape
 from earsmith.scene_model.base import Row, SceneModel
 
 MAX_ROWS = 32
@@ -33,7 +33,8 @@ class TelephoneModel(SceneModel):
         inputs, hidden = len(self.projections), len(self.hidden_weights)
         require_shape("projections", self.projections, inputs, BANDS)
         require_shape("hidden_weights", self.hidden_weights, hidden, 4 * inputs)
-        require_shape("hidden_biases and weights", [self.hidden_biases, self.weights], 2, hidden)
+        require_length("hidden_biases, one per row of hidden_weights,", self.hidden_biases, hidden)
+        require_length("weights, one per row of hidden_weights,", self.weights, hidden)
         if self.on_s > self.off_s:
             raise ValueError("on_s must not exceed off_s")
         return self
