@@ -1,31 +1,29 @@
 """Labelled recordings: a folder per class, or a CSV manifest that lists them."""
 
-import csv
-import io
 import os
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
+from earsmith.class_folders import Layout, Names, walk
 from earsmith.documents import unknown
-from earsmith.files import StrPath, read_text
+from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.manifest import listed_file, plain_name, read_manifest
+from earsmith.splits import TEST, TRAIN, meant_by, role, split_name, standing_in_for_test
+
+__all__ = ["AUDIO_SUFFIXES", "MANIFEST", "SPLITS", "Dataset", "Recording", "plain_name"]
 
 MANIFEST = "manifest.csv"
-SPLITS = ("train", "test")
-CLASS_COLUMNS = ("class", "kind", "label")  # the first that a manifest has names the class
+SPLITS = (TRAIN, TEST)
 AUDIO_SUFFIXES = frozenset(
     {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
-    | {".aac", ".m4a", ".pcm", ".raw", ".wma"}  # unreadable: to be refused, not passed over
+    | {".3gp", ".aac", ".amr", ".m4a", ".mp4", ".webm", ".wma"}
+    | {".pcm", ".raw"}  # unreadable: to be refused, not passed over
 )
-
-
-def plain_name(text: str) -> str:
-    """One spelling for 'Clean Speech', 'clean-speech' and 'clean_speech'."""
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip(" \t\n.").lower())
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,15 @@ class Recording:
         return bool(re.search(r"(?<![a-z])sa(?![a-z])|share_?alike", plain_name(self.licence)))
 
 
+Classes: TypeAlias = dict[str, list[Recording]]
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Recordings by class. A class may be empty until `only` is asked for it."""
 
     origin: Path  # the manifest, or the folder of class folders
-    classes: dict[str, list[Recording]]
+    classes: Classes
 
     @classmethod
     def open(cls, data: "StrPath | Dataset") -> "Dataset":
@@ -54,14 +55,17 @@ class Dataset:
         if isinstance(data, Dataset):
             return data
         path = Path(data)
-        if (path / MANIFEST).is_file():
-            path /= MANIFEST
+        if path.is_dir():
+            _, files = next(walk(path))
+            path = max((file for file in files if file.name.lower() == MANIFEST), default=path)
         if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
             raise EarsmithError(
                 f"{path} is one recording; name a folder with a folder per class, or a manifest"
             )
         classes = _scan_folders(path) if path.is_dir() else _read_manifest(path)
-        return cls(path, dict(sorted(classes.items())))
+        dataset = cls(path, _settled(path, classes))
+        _require_held_out(dataset.recordings)
+        return dataset
 
     @property
     def recordings(self) -> list[Recording]:
@@ -74,18 +78,14 @@ class Dataset:
 
     def only(self, names: Sequence[str], split: str, *, share_alike: bool = True) -> Self:
         """These classes, in this order, with their recordings in `split` if the data is split."""
-        chosen = {}
+        chosen, wanted = {}, {"", *meant_by(plain_name(split), _splits(self.classes))}
         for name in map(plain_name, names):
             if name not in self.classes:
                 raise EarsmithError(f"{self.origin}: {unknown('class', name, list(self.classes))}")
-            members = [r for r in self.classes[name] if r.split in ("", plain_name(split))]
+            members = [r for r in self.classes[name] if r.split in wanted]
             chosen[name] = [r for r in members if share_alike or not r.share_alike]
             if not members:
-                where = f" in the {split} split" if self.classes[name] else ""
-                raise EarsmithError(
-                    f"{self.origin}: the class {name!r} has no recordings{where}; "
-                    "add some, or take the class out of the data"
-                )
+                raise EarsmithError(f"{self.origin}: {self._lack(name, split)}")
             if not chosen[name]:
                 raise EarsmithError(
                     f"{self.origin}: every recording of {name!r} is share-alike; "
@@ -93,90 +93,114 @@ class Dataset:
                 )
         return replace(self, classes=chosen)
 
+    def _lack(self, name: str, split: str) -> str:
+        splits = _splits(self.classes)
+        if self.classes[name] and splits.isdisjoint(meant_by(plain_name(split), splits)):
+            other = "" if split == TRAIN else ", or choose one with --split"
+            return f"it has no {split} split, only {', '.join(sorted(splits))}; add it{other}"
+        where = f" in the {split} split" if self.classes[name] else ""
+        return (
+            f"the class {name!r} has no recordings{where}; "
+            "add some, or take the class out of the data"
+        )
 
-def _visible(path: Path) -> bool:
-    return not path.name.startswith((".", "__MACOSX"))
+
+def _names(path: Path) -> Names:
+    return tuple(map(plain_name, path.parts))
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if path.is_dir() and _visible(path))
-    except OSError as error:
-        raise EarsmithError(f"cannot read {folder}: {error.strerror}; check the path") from error
-
-
-def _scan_folders(root: Path) -> dict[str, list[Recording]]:
-    """Read `root/CLASS/**`, or `root/train/CLASS/**` and `root/test/CLASS/**`."""
-    parts = [(plain_name(folder.name), folder) for folder in _subfolders(root)]
-    if not set(SPLITS) <= dict(parts).keys():
-        parts = [("", root)]
-    classes: dict[str, list[Recording]] = {}
-    for split, part in parts:
-        for folder in _subfolders(part):
-            classes.setdefault(plain_name(folder.name), []).extend(
-                Recording(path, split)
-                for path in sorted(folder.rglob("*"))
-                if path.suffix.lower() in AUDIO_SUFFIXES and _visible(path)
-            )
+def _scan_folders(root: Path) -> Classes:
+    """Read `root/CLASS/**`, with folders for splits above the classes or within them."""
+    found = [
+        (_names(folder.relative_to(root)), [f for f in files if f.suffix.lower() in AUDIO_SUFFIXES])
+        for folder, files in walk(root)
+    ]
+    layout = Layout(root, [names for names, _ in found], [names for names, own in found if own])
+    classes: Classes = {}
+    for names, files in found:
+        name, split = layout.place(names)
+        if name:
+            classes.setdefault(name, []).extend(Recording(path, split) for path in files)
     if not classes:
         raise EarsmithError(
             f"{root} has no class folders; put each class's recordings in a folder named after "
             f"it, or list them in {MANIFEST}"
         )
-    return classes
+    return {name: _each_once(members) for name, members in classes.items()}
 
 
-def _table(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each line number and row below the header, which is the first row with the needed columns."""
-    text = read_text(path)
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            for cells in reader:
-                header = [plain_name(cell) for cell in cells]
-                if "path" in header and not set(header).isdisjoint(CLASS_COLUMNS):
-                    for row in reader:
-                        cells = [cell.strip() for cell in row] + [""] * len(header)
-                        if any(cells) and [*map(plain_name, row)] != header:
-                            yield reader.line_num, dict(zip(header, cells, strict=False))
-                    return
-        except csv.Error as error:
-            raise EarsmithError(f"{path}, line {reader.line_num}: not CSV ({error})") from None
-    raise EarsmithError(f"{path} has no header row that names the columns 'path' and 'class'")
+def _each_once(recordings: Iterable[Recording]) -> list[Recording]:
+    """In the order of their paths. Links may lead to one file in several ways."""
+    first: dict[tuple[str, str], Recording] = {}
+    for recording in sorted(recordings, key=lambda each: each.path):
+        first.setdefault((os.path.realpath(recording.path), recording.split), recording)
+    return list(first.values())
 
 
-def _listed_file(folder: Path, name: str) -> Path:
-    """A manifest may come from a system with other slashes, or other code points for accents."""
-    name = name.replace("\\", "/")
-    spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
-    return next(filter(os.path.lexists, (folder / each for each in spellings)), folder / name)
-
-
-def _read_manifest(path: Path) -> dict[str, list[Recording]]:
-    classes: dict[str, list[Recording]] = {}
+def _read_manifest(path: Path) -> Classes:
+    classes: Classes = {}
     lines: dict[Path, int] = {}
-    for line, row in _table(path):
-        column = next(name for name in CLASS_COLUMNS if name in row)
-        for needed in ("path", column, "split"):
-            if row.get(needed) == "":
-                raise EarsmithError(
-                    f"{path}, line {line}: the {needed} is empty; fill it in, or delete the line"
-                )
-        file = _listed_file(path.parent, row["path"])
+    rows = read_manifest(path)
+    for line, row in rows.items():
+        file = listed_file(path.parent, row["path"])
         if lines.setdefault(file, line) != line:
             raise EarsmithError(
                 f"{path}, line {line}: {row['path']} is also on line {lines[file]}; list it once"
             )
-        licence = row.get("licence", row.get("license", ""))
-        speaker = row.get("speaker", row.get("speaker_or_recording", ""))
-        split, label = (plain_name(row.get(name, "")) for name in ("split", "label"))
-        recording = Recording(file, split, licence, label, plain_name(speaker))
-        if re.match("(train|test).", recording.split):
+        split, label, speaker = (plain_name(row.get(k, "")) for k in ("split", "label", "speaker"))
+        if split.startswith(SPLITS) and not role(split):
             raise EarsmithError(
                 f"{path}, line {line}: the split {row['split']!r} would be neither trained on nor "
                 "tested; call it train or test"
             )
-        classes.setdefault(plain_name(row[column]), []).append(recording)
-    if not classes:
-        raise EarsmithError(f"{path} lists no recordings; add a row for each")
-    return classes
+        split, licence = split_name(split, role(split)), row.get("licence", "")
+        recording = Recording(file, split, licence, label, speaker)
+        classes.setdefault(plain_name(row["class"]), []).append(recording)
+    return classes if "split" in row else _split_by_folders(path, classes)
+
+
+def _split_by_folders(manifest: Path, classes: Classes) -> Classes:
+    """For a manifest that gives no splits, but lists files in folders that do."""
+    folders = {r.path: _names(r.path.absolute().parent) for rs in classes.values() for r in rs}
+    levels = zip(*folders.values(), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    layout = Layout(manifest, folders.values(), folders.values())
+    return {
+        name: [
+            replace(r, split=layout.split_within(folders[r.path], shared, skip=name)) for r in rs
+        ]
+        for name, rs in classes.items()
+    }
+
+
+def _splits(classes: Classes) -> set[str]:
+    return {recording.split for members in classes.values() for recording in members}
+
+
+def _settled(origin: Path, classes: Classes) -> Classes:
+    """With every recording in a split, or none, so that none serves both to train and to test."""
+    splits = _splits(classes)
+    renamed = dict.fromkeys(standing_in_for_test(splits), TEST)
+    if splits == {"", TRAIN}:  # Nothing is held out, so that folder holds the sound of a train.
+        renamed[TRAIN] = ""
+    elif splits > {"", TRAIN}:
+        stray = next(r.path for members in classes.values() for r in members if not r.split)
+        raise EarsmithError(
+            f"{origin} is split, but {stray} is in no split; move it into a folder train or test"
+        )
+    elif splits > {""}:
+        renamed[""] = TRAIN
+    return {
+        name: [replace(r, split=renamed.get(r.split, r.split)) for r in members]
+        for name, members in sorted(classes.items())
+    }
+
+
+def _require_held_out(recordings: Sequence[Recording]) -> None:
+    taught = {os.path.realpath(r.path): r.path for r in recordings if r.split == TRAIN}
+    for each in recordings:
+        if each.split != TRAIN and (twin := taught.get(os.path.realpath(each.path))):
+            raise EarsmithError(
+                f"{twin} and {each.path} are one file, in the train and the {each.split} split; "
+                "take it out of one of them"
+            )

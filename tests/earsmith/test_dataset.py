@@ -50,6 +50,134 @@ def test_a_class_may_be_called_train(tmp_path):
     assert stems(data) == {"bus": ["b"], "train": ["a"]}
 
 
+@pytest.mark.parametrize("form", ["{s}/{c}", "{c}/{s}", "{c}/day 1/{s}/mic", "{s}/{c}/day 1"])
+@pytest.mark.parametrize(
+    ("train", "held_out", "split"),
+    [
+        ("train", "test", "test"),
+        ("Training", "TESTING", "test"),
+        ("train", "val", "val"),
+        ("train", "Valid", "validation"),
+        ("train", "validation", "val"),
+        ("train", "dev", "dev"),
+        ("train", "eval", "test"),
+        ("TrainSet", "Hold-out", "test"),
+        ("train-clean-100", "test-other", "test"),
+        ("1. Training data", "2. Evaluation data", "eval"),
+        ("london_train", "paris_test", "test"),
+    ],
+)
+def test_splits_by_any_usual_name_above_or_within_the_classes(
+    tmp_path, form, train, held_out, split
+):
+    for name in ("wind", "train"):
+        touch(tmp_path, form.format(s=train, c=name) + "/seen.wav")
+        touch(tmp_path, form.format(s=held_out, c=name) + "/unseen.wav")
+    data = Dataset.open(tmp_path)
+    assert stems(data.only(data.classes, "train")) == {"train": ["seen"], "wind": ["seen"]}
+    assert stems(data.only(data.classes, split)) == {"train": ["unseen"], "wind": ["unseen"]}
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"train/w/a": "train", "eval/w/b": "eval", "test/w/c": "test", "spare/w/d": "spare"},
+        {"w/a": "train", "w/test/b": "test"},
+        {"w/a": "train", "test/w/b": "test"},
+        {"train/w/a": "train", "train/w/val/b": "val", "test/w/train/c": "test"},
+        {"train/train/w/a": "train", "train/val/w/b": "val", "test/w/c": "test"},
+        {"train/w/a": "train", "test/unlabelled": None},
+        {"train/w/a": "train"},
+        {"test/w/a": "test"},
+        {"w/train/a": "", "w/bus/b": ""},
+    ],
+)
+def test_no_held_out_file_is_trained_on(tmp_path, layout):
+    data = Dataset.open(touch(tmp_path, *(f"{name}.wav" for name in layout)))
+    assert list(data.classes) == ["w"]
+    expected = {Path(name).name: split for name, split in layout.items() if split is not None}
+    assert {r.path.stem: r.split for r in data.recordings} == expected
+
+
+def test_classes_may_begin_with_the_name_of_a_split(tmp_path):
+    data = Dataset.open(touch(tmp_path, "train_horn/a.wav", "test_tone/b.wav", "train/c.wav"))
+    assert stems(data) == {"test_tone": ["b"], "train": ["c"], "train_horn": ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ("train/a val/b", "no class folders"),
+        ("w/train/a w/test/b w/unseen/c", r"c\.wav is in no split"),
+        ("w/train/a w/test/b r/c", r"c\.wav is in no split"),
+        ("train/w/a train/r/b later/w/c", "'train' may be a class, or a split"),
+        ("fold1/w/a fold2/w/b", "are folds, not classes"),
+        ("dev/w/a eval/w/b", "no train split, only dev, test"),
+        ("train/w/a val/w/b", "no test split, only train, val; add it, or choose one with --split"),
+    ],
+)
+def test_a_layout_that_leaves_a_doubt_is_refused(tmp_path, names, message):
+    touch(tmp_path, *(f"{name}.wav" for name in names.split()))
+    with pytest.raises(EarsmithError, match=message):
+        [Dataset.open(tmp_path).only(["w"], split) for split in ("train", "test")]
+
+
+def test_hidden_folders_are_passed_over_and_links_followed_once(tmp_path):
+    touch(tmp_path, "data/wind/a.wav", "data/wind/.trash/old/x.wav", "data/rain/__MACOSX/y.wav")
+    touch(tmp_path, "disk/gales/b.wav", "disk/showers/c.wav")
+    links = {
+        "data/wind/more": "disk/gales",
+        "data/wind/again": "disk/gales",
+        "data/rain/more": "disk/showers",
+        "data/rain/itself": "data/rain/itself",
+        "data/rain/up": "data",
+        "data/rain/far up": "",
+        "disk/gales/back": "data/wind",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert stems(Dataset.open(tmp_path / "data")) == {"rain": ["c"], "wind": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("target", "message"), [("test/wind", "are one file, in the train and"), ("gone", "the link")]
+)
+def test_a_link_to_the_test_files_or_to_nothing_is_refused(tmp_path, target, message):
+    touch(tmp_path, "train/wind/a.wav", "test/wind/b.wav")
+    (tmp_path / "train/wind/more").symlink_to(tmp_path / target)
+    with pytest.raises(EarsmithError, match=message):
+        Dataset.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,class,split\na.wav,wind,Training\nb.wav,wind,testing\nc.wav,wind,Dev",
+        "path,class,Subset\na.wav,wind,train\nb.wav,wind,eval\nc.wav,wind,validation",
+        "path,class\ntrain/a.wav,wind\ntest/b.wav,wind\nval/c.wav,wind",
+    ],
+)
+def test_a_manifests_splits_under_other_names_or_in_its_paths(tmp_path, text):
+    (tmp_path / "dev").mkdir()
+    (tmp_path / "dev/Manifest.CSV").write_text(text)
+    data = Dataset.open(tmp_path / "dev")
+    chosen = [stems(data.only(["wind"], split))["wind"] for split in ("train", "test", "val")]
+    assert chosen == [["a"], ["b"], ["c"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("meta.csv", "filename\tscene_label\tidentifier\naudio/a.wav\ttrain\tlyon-3"),
+        ("meta/list.csv", "filename,fold,target,category,take\na.wav,1,45,train,A"),
+    ],
+)
+def test_the_lists_of_public_data_sets(tmp_path, name, text):
+    (touch(tmp_path, "audio/a.wav", name) / name).write_text(text)
+    (recording,) = Dataset.open(tmp_path / name).only(["train"], "test").recordings
+    assert recording.path.samefile(tmp_path / "audio/a.wav")
+
+
 def test_a_manifest_gives_paths_splits_and_licences(tmp_path):
     data = manifest(tmp_path)
     assert data == Dataset.open(tmp_path / "manifest.csv")
@@ -80,10 +208,12 @@ def test_a_manifest_as_people_save_it_reads_the_same(tmp_path, text):
     ("text", "message"),
     [
         ("", "no header row"),
-        ("file,class\na.wav,wind\n", "no header row"),
+        ("sound,class\na.wav,wind\n", "no header row"),
         ("path,class\n", "lists no recordings"),
         ("path,class\na.wav\n", "line 2: the class is empty"),
         ("path,class,split\na.wav,wind,\n", "line 2: the split is empty"),
+        ("path,class,split\na.wav,wind,trainval\n", "line 2: the split 'trainval'"),
+        ("path,class,is_test\na.wav,wind,1\n", "'is_test' seems to hold a split"),
         (MANIFEST + "./w/a.wav,wind,test,\n", "line 5: ./w/a.wav is also on line 2"),
     ],
 )
