@@ -17,6 +17,7 @@ from earsmith.evaluation.mixing import (
     blocks_in,
     load_sounds,
     pick,
+    require_noises,
     to_pcm,
 )
 from earsmith.evaluation.stimuli import STAY_TRIALS, TRIAL_BLOCKS, repeats
@@ -46,7 +47,9 @@ def clip_classes(
             f"{data.origin}: the MLP needs the classes {', '.join(LABELS)}{mixed}, but has "
             f"{', '.join(named)}; add or rename some"
         )
-    return [SPEECH, *standard] if standard and not classes else named
+    used = [SPEECH, *standard] if standard and not classes else named
+    require_noises(data, used)
+    return used
 
 
 @dataclass(frozen=True)

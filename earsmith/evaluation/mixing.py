@@ -1,6 +1,7 @@
 """Excerpts of recordings at set sound levels, and their mixtures. Levels span 250-7500 Hz."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
@@ -30,6 +31,9 @@ CLEAN_SPEECH = "clean_speech"
 
 _WINDOW = np.hanning(BLOCK + 1)[:-1].astype(np.float32)
 _BINS = slice(250 * BLOCK // SAMPLE_RATE_HZ, 7500 * BLOCK // SAMPLE_RATE_HZ + 1)
+_WHOLE_SCENE = re.compile(
+    r"speech(_(in|with|and|plus|over)_|_?[+&]).+|(clean|noisy|quiet)_speech|quiet|silence|silent"
+)
 
 Item = TypeVar("Item")
 
@@ -37,6 +41,15 @@ Item = TypeVar("Item")
 def scene_label(name: str) -> str:
     """The scene that speech makes with this class of sound."""
     return CLEAN_SPEECH if name == SPEECH else f"speech_in_{name}"
+
+
+def require_noises(data: Dataset, names: Iterable[str]) -> None:
+    """Refuse to mix speech with a class that is a whole scene already."""
+    for name in filter(_WHOLE_SCENE.fullmatch, names):
+        raise EarsmithError(
+            f"{data.origin}: the other classes are mixed with {SPEECH!r} as noises, but {name!r} "
+            "is no noise; pass --as-recorded to take each class as it is, or leave that one out"
+        )
 
 
 def blocks_in(seconds: float) -> int:

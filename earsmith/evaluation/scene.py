@@ -200,13 +200,13 @@ def _model(model: SceneModel | StrPath | None, design: Design) -> SceneModel:
 
 
 def _scenes(data: Dataset, labels: Sequence[str]) -> dict[str, str]:
-    """The label that each class should get: its own name, or that of speech in it."""
-    scenes = {
-        name: label
-        for label in labels
-        for name in data.classes
-        if plain_name(label) in (name, scene_label(name))
-    }
+    """The label that each class should get: its own name, or else that of speech in it, unless
+    another class has that name.
+    """
+    plain = {label: plain_name(label) for label in labels}
+    noises = {scene_label(name): name for name in data.classes if name not in plain.values()}
+    owners = noises | {name: name for name in data.classes}
+    scenes = {owners[name]: label for label, name in plain.items() if name in owners}
     if not scenes:
         raise EarsmithError(
             f"{data.origin} has the classes {', '.join(data.classes)}, but the model knows "

@@ -25,7 +25,7 @@ from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, TICK_SAMPLES, Block
 from earsmith.fixedpoint.simulator import Simulator
 from earsmith.progress import Progress, Tally
 from earsmith.scene_model.mlp import MlpModel, NetworkTables
-from earsmith.training import clips
+from earsmith.training import clips, recall
 from earsmith.training.examples import require_enough
 from earsmith.training.levenberg_marquardt import HIDDEN_SIZES, choose
 
@@ -70,9 +70,8 @@ def train_mlp(
         full_scale_db_spl = FULL_SCALE_DB_SPL
     sounds = load_sounds(chosen, Tally(), mixed=SPEECH in chosen.classes)
     require_enough(sounds, chosen)
-    sets = clips.training_and_validation(
-        Clips.pooled(sounds, plan.examples, full_scale_db_spl), rng
-    )
+    recorded = Clips.pooled(sounds, plan.examples, full_scale_db_spl)
+    sets = clips.training_and_validation(recorded, rng)
     sizes = [*HIDDEN_SIZES] * plan.restarts
     clip_count = sum(len(mlp.LABELS) * each.trials_per_class for each in sets)
     tally, ear = Tally(progress, clip_count + 2 * len(sizes)), Ear(full_scale_db_spl, rate_hz)
@@ -86,7 +85,7 @@ def train_mlp(
     speech = choose(spoken[0], spoken[1], tally.count(sizes), rng)
     noisy = choose(training.noisy(LOUDNESS), validation.noisy(LOUDNESS), tally.count(sizes), rng)
     amounts = ", ".join(f"{name} ({len(members)})" for name, members in chosen.classes.items())
-    return MlpModel(
+    model = MlpModel(
         sample_rate_hz=rate_hz,
         description=f"The mlp recipe with seed {seed}, on recordings of {amounts}. It has "
         f"{len(speech.hidden)} and {len(noisy.hidden)} hidden neurons.",
@@ -96,6 +95,13 @@ def train_mlp(
         switch_probability=2.0**-plan.floor_bits,
         margin_bits=plan.margin_bits,
     )
+    decide = recall.decider(model, full_scale_db_spl)
+    trials = {
+        label: replace(recorded, trials_per_class=recall.TRIALS).trials(label, rng)
+        for label in mlp.LABELS
+    }
+    recall.require_told_apart(chosen, mlp.LABELS, lambda label: next(trials[label])[1], decide)
+    return model
 
 
 def _in_a_room(source: Clips, rng: np.random.Generator, label: str, clip: Pcm) -> Pcm:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +13,8 @@ from earsmith.design import Design, DesignSource
 from earsmith.documents import Section, check, unknown
 from earsmith.evaluation import mixing
 from earsmith.evaluation.clips import clip_classes
-from earsmith.evaluation.mixing import BABBLE, FULL_SCALE_DB_SPL, SPEECH, TRAFFIC, Sound
+from earsmith.evaluation.mixing import BABBLE, FULL_SCALE_DB_SPL, SPEECH, TRAFFIC, Pcm, Sound
+from earsmith.evaluation.stimuli import TRIAL_BLOCKS, Protocol
 from earsmith.files import StrPath
 from earsmith.fixedpoint.blocks.scene import EMISSION_RANGE
 from earsmith.fixedpoint.errors import EarsmithError
@@ -28,7 +30,7 @@ from earsmith.scene_model.hmm import (
     SceneHmm,
     SourceHmm,
 )
-from earsmith.training import baum_welch, discriminative, examples, gaps
+from earsmith.training import baum_welch, discriminative, examples, gaps, recall
 from earsmith.training.gaps import GapsRecipe
 from earsmith.training.hmm import normalise
 from earsmith.training.mlp import MlpRecipe, train_mlp
@@ -116,6 +118,29 @@ class _Material:
         classes = len(self.sounds)
         return examples.listen(make, classes, each, self.full_scale_db_spl, self.rate_hz, tally)
 
+    def trial(self, label: str, *, alone: bool, rng: np.random.Generator) -> Pcm:
+        """A scene as it was trained on: as recorded, in a mixture, or its source `alone`."""
+        name = self._class(label)
+        if self.mixed and not alone:
+            return Protocol(self.sounds, self.full_scale_db_spl, 1).scene(name, 1, rng)
+        db_fs = rng.uniform(*mixing.SPEECH_DB_SPL) - self.full_scale_db_spl if self.mixed else None
+        return mixing.to_pcm(mixing.pick(self.sounds[name], rng).excerpt(TRIAL_BLOCKS, rng, db_fs))
+
+    def why_alike(self, labels: Sequence[str]) -> str:
+        """The cause and the remedy, if these scenes are alike by being too faint."""
+        sounds = [sound for label in labels for sound in self.sounds[self._class(label)]]
+        power = np.median([sound.power for sound in sounds]) + 1e-3
+        db_spl = 10 * np.log10(power / 32768**2) + self.full_scale_db_spl
+        if self.mixed or db_spl >= examples.QUIET_DB_SPL:
+            return ""
+        return (
+            f"they are at about {db_spl:.0f} dB SPL, and all under {examples.QUIET_DB_SPL:.0f} "
+            "counts as quiet, so check the design's input_full_scale_db_spl, or merge them"
+        )
+
+    def _class(self, label: str) -> str:
+        return list(self.sounds)[self.labels.index(label)]
+
 
 def train_scene(
     data: StrPath | Dataset,
@@ -153,6 +178,8 @@ def train_scene(
         return train_mlp(chosen, plan, full_scale_db_spl, rate_hz, seed, progress)
     chosen = _choose(dataset, classes, share_alike)
     mixed = not as_recorded and SPEECH in chosen.classes
+    if mixed:
+        mixing.require_noises(dataset, chosen.classes)
     tally = Tally(progress, len(chosen.recordings) + plan.work(len(chosen.classes)))
     sounds = mixing.load_sounds(chosen, tally, mixed=mixed)
     if mixed:  # The first scene wins a tie.
@@ -161,12 +188,27 @@ def train_scene(
 
     material = _Material(sounds, mixed, FULL_SCALE_DB_SPL if mixed else full_scale_db_spl, rate_hz)
     description = describe(recipe, seed, sounds, dataset)
+    model = _fit(material, plan, description, rng, tally).trained_at(rate_hz)
+    alone = isinstance(plan, Recipe) and plan.method == "baum_welch"
+    decide = recall.decider(model, material.full_scale_db_spl)
+    play = partial(material.trial, alone=alone, rng=rng)
+    recall.require_told_apart(dataset, model.labels, play, decide, material.why_alike)
+    return model
+
+
+def _fit(
+    material: _Material,
+    plan: Recipe | GapsRecipe,
+    description: str,
+    rng: np.random.Generator,
+    tally: Tally,
+) -> SceneModel:
     if isinstance(plan, GapsRecipe):
-        return _fit_gaps(material, plan, description, rng, tally).trained_at(rate_hz)
+        return _fit_gaps(material, plan, description, rng, tally)
     quantiser = Quantiser.published(plan.features, plan.delta_frames, plan.frames_per_decision)
     fit = _fit_scenes if plan.method == "discriminative" else _fit_sources
     sources, scenes = fit(material, quantiser, plan, rng, tally)
-    return hmm_model(description, quantiser, sources, scenes, plan).trained_at(rate_hz)
+    return hmm_model(description, quantiser, sources, scenes, plan)
 
 
 def hmm_model(

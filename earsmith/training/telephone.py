@@ -21,17 +21,18 @@ from earsmith.evaluation.mixing import (
     seeded,
     to_pcm,
 )
-from earsmith.evaluation.telephone import CONDITIONS, telephone_classes
+from earsmith.evaluation.telephone import CONDITIONS, TRIAL_S, telephone_classes
 from earsmith.files import StrPath
 from earsmith.fixedpoint.blocks.frontend import frontend
-from earsmith.fixedpoint.blocks.telephone import TELEPHONE, feature_stages
+from earsmith.fixedpoint.blocks.telephone import LABELS, TELEPHONE, feature_stages
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.stages.spectrum import BANDS
+from earsmith.notes import log
 from earsmith.progress import Progress, Tally
 from earsmith.scene_model import SceneModel
 from earsmith.scene_model.hmm import HmmModel, SceneHmm
 from earsmith.scene_model.telephone import TelephoneModel
-from earsmith.training import augment, baum_welch, examples, scene, softmax
+from earsmith.training import augment, baum_welch, examples, recall, scene, softmax
 from earsmith.training.examples import require_enough
 from earsmith.training.quantiser import Quantiser
 
@@ -86,9 +87,32 @@ def train_telephone(
     require_enough(sounds, chosen)
     description = scene.describe(f"telephone's {recipe}", seed, sounds, dataset)
     if recipe == "thesis":
+        log.warning(
+            "the published configuration nearly always says telephone; it is for study only"
+        )
         each = min(examples, THESIS.examples)
         return _fit_clusters(sounds, description, each, rate_hz, rng, progress).trained_at(rate_hz)
-    return _fit_network(sounds, description, examples, rate_hz, rng, progress).trained_at(rate_hz)
+    model = _fit_network(sounds, description, examples, rate_hz, rng, progress).trained_at(rate_hz)
+    _require_calls_heard(dataset, model, sounds, rng)
+    return model
+
+
+def _require_calls_heard(
+    data: Dataset,
+    model: SceneModel,
+    sounds: Mapping[str, Sequence[Sound]],
+    rng: np.random.Generator,
+) -> None:
+    near = sounds[SPEECH]
+    far = [conversation.through_handset(talker) for talker in near]
+    talks = conversation.Conversations(near, far, sounds[TRAFFIC], FULL_SCALE_DB_SPL)
+    recall.require_told_apart(
+        data,
+        LABELS,
+        lambda label: talks.play([(label == TELEPHONE, TRIAL_S)], False, rng),
+        recall.decider(model, FULL_SCALE_DB_SPL),
+        lambda _: "give wide-band speech that has not been through a telephone, or more examples",
+    )
 
 
 def _fit_network(

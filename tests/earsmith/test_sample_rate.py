@@ -15,7 +15,7 @@ from earsmith.progress import Tally
 from earsmith.scene_model import SceneModel
 from earsmith.training import examples
 from support import keywords
-from support.scenes import QUICK, RATES_HZ, write_classes
+from support.scenes import QUICK, darken, write_classes
 
 RATE = 15625
 AUDIO = {"audio": {"sample_rate_hz": RATE}}
@@ -102,7 +102,8 @@ def test_training_hears_its_examples_at_the_rate():
 )
 def test_a_scene_model_is_trained_for_the_designs_rate_only(recipe, sizes, design_file, tmp_path):
     for seed in range(2):
-        data = write_classes(tmp_path / "data", RATES_HZ, seed=seed)
+        data = write_classes(tmp_path / "data", {"speech": 3, "hiss": 0}, seed=seed)
+    darken(data.glob("hiss/*"))
     earsmith.train_scene(data, recipe, design=design_file, **sizes).save(tmp_path / "model.json")
     scene = {"scene": {"model": str(tmp_path / "model.json")}}
     assert earsmith.run(data / "speech" / "0.wav", AUDIO | scene).events

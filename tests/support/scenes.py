@@ -15,6 +15,12 @@ def modulated_noise(rate_hz, seconds, seed):
     return 0.02 * envelope * np.random.default_rng(seed).normal(size=len(time_s))
 
 
+def darken(paths):
+    """Bursts of white noise over white noise have one centroid, which is all that the MLP hears."""
+    for path in paths:
+        soundfile.write(path, np.convolve(soundfile.read(path)[0], np.ones(8) / 4), 16000)
+
+
 def write_classes(root, rates_hz, seconds=15, seed=0):
     for number, (name, rate_hz) in enumerate(rates_hz.items()):
         (root / name).mkdir(parents=True, exist_ok=True)

@@ -92,6 +92,19 @@ def test_speech_is_mixed_unless_the_recordings_are_wanted_as_they_are(tmp_path):
     assert len(evaluate_scene(data, model, as_recorded=True, trials=7).trials) == 2
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_class_is_scored_against_its_own_name_first(recorded, order):
+    (recorded / "quiet").rename(recorded / "noise")
+    (recorded / "loud").rename(recorded / "speech_in_noise")
+    model = level_model(["noise", "speech_in_noise"])
+    model = model.model_copy(update={"scenes": model.scenes[::order]})
+    report = evaluate_scene(recorded, model, as_recorded=True, trials=1)
+    assert report.hit_rates == {"noise": 1, "speech_in_noise": 1}
+
+    report = evaluate_scene(recorded, level_model(["other", "speech_in_noise"]), trials=1)
+    assert (report.hit_rates, report.left_out) == ({"speech_in_noise": 1}, ["noise"])
+
+
 def test_a_silent_recording_cannot_be_mixed(tmp_path):
     data = write_classes(tmp_path, {"speech": 3, "traffic": 0})
     soundfile.write(data / "traffic/mute.wav", np.zeros(32000), 16000)

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import soundfile
 
 import earsmith
 from earsmith.evaluation.clips import Clips, clip_classes
@@ -14,7 +13,7 @@ from earsmith.evaluation.scene import Listener
 from earsmith.fixedpoint.blocks.mlp import LABELS
 from earsmith.training.clips import training_and_validation
 from support import cli
-from support.scenes import write_classes
+from support.scenes import darken, write_classes
 
 QUICK = {"examples": 40, "restarts": 1}
 SOUNDS = {"speech": 3, "hiss": 0}
@@ -31,17 +30,13 @@ def data(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
     recordings(root / "train", SOUNDS, [0, 1])
     recordings(root / "test", SOUNDS, [2])
+    darken(root.glob("*/hiss/*"))
     return root
 
 
-def test_a_trained_model_tells_the_three_classes_apart(tmp_path):
-    """Bursts of white noise over white noise have one centroid, so the hiss is made darker."""
-    for split, seeds in ("train", [0, 1]), ("test", [2]):
-        recordings(tmp_path / split, SOUNDS, seeds)
-    for path in tmp_path.glob("*/hiss/*"):
-        soundfile.write(path, np.convolve(soundfile.read(path)[0], np.ones(8) / 4), 16000)
-    earsmith.train_scene(tmp_path, "mlp", **QUICK).save(tmp_path / "model.json")
-    report = earsmith.evaluate_scene(tmp_path, tmp_path / "model.json", trials=10)
+def test_a_trained_model_tells_the_three_classes_apart(data, tmp_path):
+    earsmith.train_scene(data, "mlp", **QUICK).save(tmp_path / "model.json")
+    report = earsmith.evaluate_scene(data, tmp_path / "model.json", trials=10)
     assert (report.method, report.labels, report.left_out) == ("clips", list(LABELS), [])
     assert min(report.hit_rates.values()) >= 0.8
 
@@ -54,6 +49,7 @@ def test_the_same_seed_gives_the_same_model(data):
 @pytest.mark.slow
 def test_folders_named_after_the_labels_are_taken_as_recorded(tmp_path):
     root = recordings(tmp_path, dict(zip(LABELS, [3, 9, 0], strict=True)), [0, 1])
+    darken(root.glob("noise/*"))
     report = earsmith.evaluate_scene(root, earsmith.train_scene(root, "mlp", **QUICK), trials=10)
     assert report.method == "as_recorded"
     assert report.hit_rates["speech_in_quiet"] == 1

@@ -1,14 +1,13 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 import soundfile
 from typer.testing import CliRunner
 
 from earsmith import EarsmithError, SceneModel, evaluate_scene, train_scene
 from earsmith.cli import app
-from support.scenes import QUICK, RATES_HZ, write_classes
+from support.scenes import QUICK, RATES_HZ, modulated_noise, write_classes
 
 TINY = {"examples": 2}
 OWN = {"zephyr": 0, "alarm": 3, "motor": 9}
@@ -56,7 +55,7 @@ def test_noises_are_mixed_with_speech(tmp_path):
     assert abs(sum(model.delta_taps)) < 1e-5
     unheard = write_classes(tmp_path / "unheard", RATES_HZ, seed=1)
     assert evaluate_scene(unheard, model, trials=10).mean_hit_rate == 1
-    assert train_scene(data, as_recorded=True, **TINY).labels == sorted(RATES_HZ)
+    assert train_scene(data, as_recorded=True, examples=24).labels == sorted(RATES_HZ)
 
 
 def test_the_thesis_recipe_has_five_environment_states(tmp_path):
@@ -67,9 +66,9 @@ def test_the_thesis_recipe_has_five_environment_states(tmp_path):
 
 
 def test_the_seed_decides_the_model(tmp_path):
-    data = write_classes(tmp_path, {"speech": 3, "traffic": 0, "babble": 9})
+    data = write_classes(tmp_path, {"speech": 3, "traffic": 0})
     first, again, other = (
-        train_scene(data, "hmm", seed=s, examples=24, steps=2) for s in (1, 1, 2)
+        train_scene(data, "hmm", seed=s, examples=24, steps=20) for s in (1, 1, 2)
     )
     assert first == again
     assert first.codebook != other.codebook
@@ -87,12 +86,27 @@ def test_test_and_share_alike_rows_are_never_read(own):
 
 
 @pytest.mark.parametrize("recipe", ["default", "hmm", "thesis"])
-def test_classes_that_are_all_silence_still_give_a_working_model(tmp_path, recipe):
-    for name in "ab":
+@pytest.mark.parametrize("gain", [0, 0.01])
+def test_classes_that_all_stay_quiet_are_refused(tmp_path, recipe, gain):
+    for name, rate_hz in ("a", 0), ("b", 9):
         (tmp_path / name).mkdir()
-        soundfile.write(tmp_path / name / "0.wav", np.zeros(11 * 16000), 16000)
-    model = train_scene(tmp_path, recipe, **TINY, **{"steps": 2} if recipe == "hmm" else {})
-    assert evaluate_scene(tmp_path, model, trials=1).mean_hit_rate == 0.5
+        soundfile.write(tmp_path / name / "0.wav", gain * modulated_noise(rate_hz, 11, 0), 16000)
+    with pytest.raises(EarsmithError, match=r"cannot tell .* all under 55 counts as quiet"):
+        train_scene(tmp_path, recipe, **TINY, **{"steps": 2} if recipe == "hmm" else {})
+
+
+def test_two_classes_of_one_sound_are_refused_by_name(own):
+    shutil.copytree(own / "motor", own / "engine")
+    with pytest.raises(EarsmithError, match=r"tell '(motor|engine)' from '(motor|engine)'.* merge"):
+        train_scene(own, examples=24)
+
+
+@pytest.mark.parametrize("recipe", ["default", "mlp"])
+@pytest.mark.parametrize("scene", ["Speech in noise", "clean_speech", "quiet"])
+def test_speech_is_not_mixed_with_a_whole_scene(tmp_path, scene, recipe):
+    write_classes(tmp_path, {"speech": 3, scene: 9}, seconds=1)
+    with pytest.raises(EarsmithError, match="is no noise; pass --as-recorded"):
+        train_scene(tmp_path, recipe)
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,15 @@ def test_a_trained_detector_is_scored_by_the_command(data, tmp_path):
     assert "handset is simulated" in CliRunner().invoke(app, words).stdout
 
 
-def test_the_papers_configuration_is_a_scene_model_with_four_clusters(data, tmp_path):
+def test_a_detector_that_hears_no_call_is_refused(data, monkeypatch):
+    monkeypatch.setattr("earsmith.training.telephone.CAUTION_BITS", 1000)
+    with pytest.raises(EarsmithError, match="cannot tell 'telephone' from 'face_to_face'"):
+        train_telephone(data, examples=4)
+
+
+def test_the_papers_configuration_is_a_scene_model_with_four_clusters(data, tmp_path, caplog):
     model = train_telephone(data, "thesis", examples=2)
+    assert "nearly always says telephone" in caplog.text
     assert (len(model.cepstra), len(model.codebook) + 1) == (12, 32)
     assert [len(scene.sources) for scene in model.scenes] == [1, 2, 2, 3]
     model.save(tmp_path / "model.json")
