@@ -178,6 +178,12 @@ def test_the_lists_of_public_data_sets(tmp_path, name, text):
     assert recording.path.samefile(tmp_path / "audio/a.wav")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_manifest_in_a_spreadsheets_encodings(tmp_path, encoding):
+    (tmp_path / "manifest.csv").write_bytes("path;class\rforêt.wav;café\r".encode(encoding))
+    assert stems(Dataset.open(tmp_path)) == {"café": ["forêt"]}
+
+
 def test_a_manifest_gives_paths_splits_and_licences(tmp_path):
     data = manifest(tmp_path)
     assert data == Dataset.open(tmp_path / "manifest.csv")
@@ -208,6 +214,7 @@ def test_a_manifest_as_people_save_it_reads_the_same(tmp_path, text):
     ("text", "message"),
     [
         ("", "no header row"),
+        ("PK\3\4\0\0", "save the manifest as CSV"),
         ("sound,class\na.wav,wind\n", "no header row"),
         ("path,class\n", "lists no recordings"),
         ("path,class\na.wav\n", "line 2: the class is empty"),
