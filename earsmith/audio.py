@@ -1,18 +1,24 @@
 """Audio in and out: any recording becomes a stream of 16-bit mono chunks at the design's rate."""
 
 import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import groupby
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
-from earsmith.files import StrPath, atomic_write, input_size
+from earsmith import standard_input
+from earsmith.channels import Survey
+from earsmith.decoding import AudioFile, Piece
+from earsmith.files import StrPath, atomic_write
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.notes import log
+from earsmith.standard_input import StandardInput
 
 AudioSource = StrPath | NDArray[Any]
 
@@ -23,24 +29,26 @@ MAX_WAV_SAMPLES = 2**31 - 64  # The header counts its own bytes and the samples'
 
 _FULL_SCALE = 32768
 _LARGEST_FLOAT = 2**20  # far beyond any sound, and safe to square in 32 bits
+MOST_OVERLOAD = 32  # Floats that pass full scale by over 30 dB are on another scale,
+_CLICK_SAMPLES = 8  # unless so few do.
 # The extreme samples of the encodings that stop short of the 16-bit rails.
 _COARSE_RAILS = {
-    **dict.fromkeys(("PCM_S8", "PCM_U8", "int8", "uint8"), (-32768, 32512)),
-    "ULAW": (-32124, 32124),
-    "ALAW": (-32256, 32256),
+    **dict.fromkeys(("pcm_s8", "pcm_u8", "int8", "uint8"), (-32768, 32512)),
+    "pcm_mulaw": (-32124, 32124),
+    "pcm_alaw": (-32256, 32256),
 }
 
 
 class AudioStream:
     """A recording as contiguous int16 mono chunks at `rate_hz`, in constant memory.
 
-    `source` is a path; "-" for raw 16-bit little-endian mono PCM on standard input; or an array of
-    frames, or of frames x channels, that holds PCM integers or floats with a full scale of 1.
-    `source_rate_hz` is the rate of the last two, if it is not `rate_hz`. Channels are averaged,
-    unless one `channel` is asked for.
+    `source` is a path; "-" for standard input, which holds a file or raw 16-bit little-endian mono
+    PCM; or an array of frames, or of frames x channels, that holds PCM integers or floats with a
+    full scale of 1. `source_rate_hz` is the rate of raw PCM or an array, if it is not `rate_hz`.
+    Channels are averaged where that keeps the sound, unless one `channel` is asked for, from 1.
 
-    `expected_samples` is None where the length is unknown. Iterating counts `samples`, and as
-    `clipped` those that are at full scale or beyond, before or after conversion.
+    `expected_samples` is an estimate, if there is one; `length` is sure. Iterating counts
+    `samples`, and as `clipped` those that are at full scale or beyond, before or after conversion.
     """
 
     def __init__(
@@ -51,67 +59,77 @@ class AudioStream:
         source_rate_hz: int | None = None,
         channel: int | None = None,
     ) -> None:
-        self.rate_hz = rate_hz
-        self.source_rate_hz = rate_hz if source_rate_hz is None else source_rate_hz
+        self.rate_hz = _checked_rate(rate_hz, "the result")
         self.samples = 0
         self._clipped_before = self._clipped_after = 0
-        self._source = source
-        self._wanted = slice(None) if channel is None else slice(channel, channel + 1)
+        self._noted: set[str] = set()
+        self._source: NDArray[Any] | AudioFile | StandardInput
 
-        frames: int | None
+        seconds, self.channels = None, 1
         if isinstance(source, np.ndarray):
             self.name = "the audio array"
             _check_array(source)
-            frames, self._encoding = len(source), source.dtype.name
-            channels = source.shape[1] if source.ndim == 2 else 1
+            self._source = np.asarray(source if source.ndim == 2 else source[:, None])
+            self.channels = self._source.shape[1]
         elif not isinstance(source, str | os.PathLike):
             raise EarsmithError(f"audio is a path or a NumPy array, not a {type(source).__name__}")
         elif os.fspath(source) == "-":
-            self.name = "standard input"
-            frames, self._encoding, channels = None, "int16", 1
+            self.name, self._source = standard_input.NAME, StandardInput()
         else:
             self.name = os.fspath(source)
-            with _open(self.name) as file:
-                self._encoding, channels = file.subtype, file.channels
-                self.source_rate_hz = file.samplerate
-                if source_rate_hz not in (None, file.samplerate):
-                    raise EarsmithError(
-                        f"{self.name} states its own rate, {file.samplerate} Hz; give none"
-                    )
-                # libsndfile gives 2^63 - 1 for a length that the header does not state.
-                frames = file.frames if file.frames < 2**62 else None
+            self._source = file = AudioFile.open(self.name)
+            if source_rate_hz not in (None, file.rate_hz):
+                raise EarsmithError(
+                    f"{self.name} states its own rate, {file.rate_hz} Hz; give none"
+                )
+            source_rate_hz, seconds, self.channels = file.rate_hz, file.seconds, file.channels
 
-        if frames == 0:
-            raise self._no_samples()
-        if not MIN_RATE_HZ <= self.source_rate_hz <= MAX_RATE_HZ:
-            raise EarsmithError(
-                f"{self.name} has a sample rate of {self.source_rate_hz} Hz; "
-                f"use one from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
-            )
-        self.expected_samples = (
-            None if frames is None else int(frames * rate_hz / self.source_rate_hz + 0.5)
+        self._rate_is_given = source_rate_hz is not None
+        self.source_rate_hz = _checked_rate(
+            rate_hz if source_rate_hz is None else source_rate_hz, self.name
         )
-        self.channels = channels
-        self._needs_conversion = (
-            self._encoding not in ("PCM_16", "int16")
-            or channels != 1
-            or self.source_rate_hz != rate_hz
-        )
+        if isinstance(source, np.ndarray):
+            if not len(source):
+                raise self._no_samples()
+            seconds = len(source) / self.source_rate_hz
+        self.expected_samples = None if seconds is None else int(seconds * self.rate_hz + 0.5)
+        self._channel = channel
+        if not self.live:
+            self._check_channel(self.channels)
+
+    @property
+    def live(self) -> StandardInput | None:
+        """The source, if it can be read only once."""
+        return self._source if isinstance(self._source, StandardInput) else None
 
     @property
     def clipped(self) -> int:
         # What is clipped on input mostly still is after conversion, and must not count twice.
         return max(self._clipped_before, self._clipped_after)
 
+    @property
+    def channels_differ(self) -> bool:
+        return self.channels > 1 and not all(survey.alike for survey in self._surveys.values())
+
+    def length(self, most_s: float = np.inf) -> int:
+        """The number of samples, for which a file is decoded. The count stops beyond `most_s`."""
+        if self.live:
+            raise EarsmithError(f"{self.name} can be read only once; save it as a file first")
+        seconds = 0.0
+        for piece in self._pieces():
+            if (seconds := seconds + len(piece.frames) / piece.rate_hz) > most_s:
+                break
+        if not seconds:
+            raise self._no_samples()
+        return int(seconds * self.rate_hz + 0.5)
+
     def __iter__(self) -> Iterator[NDArray[np.int16]]:
         self.samples = self._clipped_before = self._clipped_after = 0
-        blocks = self._blocks(CHUNK_SAMPLES * self.source_rate_hz // self.rate_hz)
-        if self._needs_conversion:
-            blocks = map(_quantise, self._resample(map(self._mix_down, blocks)))
-        for block in blocks:
+        for block in self._mono_blocks(as_floats=False):
             if len(block):
+                pcm = block if block.dtype == np.int16 else _quantise(block)
                 # Always writable, since numba compiles a kernel again for a read-only array.
-                chunk = np.require(block.reshape(-1), np.int16, ["C", "A", "W"])
+                chunk = np.require(pcm, np.int16, ["C", "A", "W"])
                 self.samples += len(chunk)
                 self._clipped_after += _count_at_rails(chunk)
                 yield chunk
@@ -120,59 +138,133 @@ class AudioStream:
 
     def floats(self) -> Iterator[NDArray[np.float64]]:
         """The chunks at a full scale of 1, with all the precision and range of the source."""
-        blocks = self._blocks(CHUNK_SAMPLES)
-        return self._resample(self._mix_down(block, _LARGEST_FLOAT) for block in blocks)
+        return self._mono_blocks(as_floats=True)
 
-    def _blocks(self, frames: int) -> Iterator[NDArray[Any]]:
-        if isinstance(self._source, np.ndarray):
-            for start in range(0, len(self._source), frames):
-                yield self._source[start : start + frames]
-        elif os.fspath(self._source) == "-":
-            yield from _standard_input_blocks(frames)
+    def _pieces(self) -> Iterator[Piece]:
+        source, rate_hz = self._source, self.source_rate_hz
+        if isinstance(source, AudioFile):
+            yield from source.pieces(CHUNK_SAMPLES, self._note)
+        elif isinstance(source, StandardInput):
+            given_hz = rate_hz if self._rate_is_given else None
+            yield from source.pieces(given_hz, rate_hz, CHUNK_SAMPLES, self._note)
         else:
-            dtype = "float64" if self._needs_conversion else "int16"
-            with _open(self.name) as file:
-                while len(block := file.read(frames, dtype)):
-                    yield block
+            frames = CHUNK_SAMPLES * rate_hz // self.rate_hz
+            for start in range(0, len(source), frames):
+                yield Piece(source[start : start + frames], rate_hz, source.dtype.name)
 
-    def _mix_down(self, block: NDArray[Any], most: int = 1) -> NDArray[np.float64]:
-        """One channel at a full scale of 1, clipped at `most`."""
-        frames = block.reshape(len(block), -1)[:, self._wanted].astype(np.float64)
-        if block.dtype.kind != "f":
-            half_range = 2 ** (8 * block.itemsize - 1)
-            frames = frames / half_range - (block.dtype.kind == "u")
-        if not np.isfinite(frames).all():
+    def _mono_blocks(self, as_floats: bool) -> Iterator[NDArray[Any]]:
+        """At `rate_hz`: as floats, or else as int16 where the source needs no conversion."""
+        self._check_justified()
+        for rate_hz, pieces in groupby(self._pieces(), lambda piece: piece.rate_hz):
+            mono = (self._mono(piece, as_floats) for piece in pieces)
+            if rate_hz == self.rate_hz:
+                yield from mono
+                continue
+            import soxr
+
+            _checked_rate(rate_hz, self.name)
+            resampler = soxr.ResampleStream(rate_hz, self.rate_hz, 1, dtype="float64")
+            yield from map(resampler.resample_chunk, mono)
+            yield resampler.resample_chunk(np.empty(0), last=True)
+
+    def _mono(self, piece: Piece, as_floats: bool) -> NDArray[Any]:
+        frames = self._wanted_channels(piece.frames)
+        native = frames.dtype == np.int16 and piece.encoding not in _COARSE_RAILS
+        if native and not as_floats and (frames.shape[1], piece.rate_hz) == (1, self.rate_hz):
+            return frames[:, 0]
+        scaled = self._scaled(frames, piece.encoding, _LARGEST_FLOAT if as_floats else 1)
+        channels = frames.shape[1]
+        return scaled[:, 0] if channels == 1 else scaled @ np.full(channels, 1 / channels)
+
+    def _scaled(self, stored: NDArray[Any], encoding: str, most: int) -> NDArray[np.float64]:
+        """At a full scale of 1, and clipped at `most`."""
+        frames = stored.astype(np.float64, order="C")
+        if stored.dtype.kind != "f":
+            frames /= 2 ** (8 * stored.itemsize - 1)
+            if stored.dtype.kind == "u":
+                frames -= 1
+        lowest, highest = frames.min(), frames.max()
+        if not np.isfinite([lowest, highest]).all():
             raise EarsmithError(
                 f"{self.name} holds NaN or infinite samples; repair or export it again"
             )
-        low, high = _COARSE_RAILS.get(self._encoding, (-_FULL_SCALE, _FULL_SCALE - 1))
-        if frames.min() <= low / _FULL_SCALE or frames.max() >= high / _FULL_SCALE:
+        low, high = _COARSE_RAILS.get(encoding, (-_FULL_SCALE, _FULL_SCALE - 1))
+        if lowest <= low / _FULL_SCALE or highest >= high / _FULL_SCALE:
+            sizes = np.abs(frames)
+            if most == 1:
+                require_unit_scale(self.name, sizes, MOST_OVERLOAD)
             at_rails = (frames <= low / _FULL_SCALE) | (frames >= high / _FULL_SCALE)
-            at_rails &= (np.abs(frames) <= 1) | (np.abs(frames) >= most)
+            at_rails &= (sizes <= 1) | (sizes >= most)
             self._clipped_before += int(at_rails.any(axis=1).sum())
             frames = frames.clip(-most, most)
+        return frames
+
+    def _check_justified(self) -> None:
+        """Narrower samples in the low bits of 32 would pass for near-silence."""
+        source = self._source
+        if isinstance(source, np.ndarray):
+            wide = source.dtype.kind in "iu" and source.itemsize == 4
+        else:
+            wide = isinstance(source, AudioFile) and source.encoding.startswith("pcm_s32")
+        if wide and _right_justified(piece.frames for piece in self._pieces()):
+            raise EarsmithError(
+                f"{self.name} has 32-bit samples that hold only 16- or 24-bit values, and would "
+                "run as near-silence; make them int16, or floats with a full scale of 1"
+            )
+
+    @cached_property
+    def _surveys(self) -> dict[int, Survey]:
+        """By the number of channels. Those of a live source grow as it is read."""
+        surveys: dict[int, Survey] = {}
+        for piece in () if self.live else self._pieces():
+            if (channels := piece.frames.shape[1]) > 1:
+                surveys.setdefault(channels, Survey(channels)).add(piece.frames)
+        return surveys
+
+    def _wanted_channels(self, frames: NDArray[Any]) -> NDArray[Any]:
         channels = frames.shape[1]
-        return np.asarray(frames @ np.full(channels, 1 / channels))
+        if self._channel is not None:
+            self._check_channel(channels)
+            return frames[:, self._channel - 1, None]
+        if channels == 1:
+            return frames
+        survey = self._surveys.setdefault(channels, Survey(channels))
+        if self.live:
+            survey.add(frames)
+        used, reason = survey.choice()
+        if reason is None:
+            return frames
+        numbers = f"channel{'s' * (len(used) > 1)} {', '.join(str(n + 1) for n in used)}"
+        self._note(f"{self.name}: using {numbers} of {channels}, as {reason}; --channel N chooses")
+        return frames[:, used]
 
-    def _resample(self, blocks: Iterator[NDArray[np.float64]]) -> Iterator[NDArray[np.float64]]:
-        if self.source_rate_hz == self.rate_hz:
-            yield from blocks
-            return
-        import soxr
+    def _note(self, message: str) -> None:
+        if message not in self._noted:
+            self._noted.add(message)
+            log.warning(message)
 
-        resampler = soxr.ResampleStream(self.source_rate_hz, self.rate_hz, 1, dtype="float64")
-        yield from map(resampler.resample_chunk, blocks)
-        yield resampler.resample_chunk(np.empty(0), last=True)
+    def _check_channel(self, channels: int) -> None:
+        channel = self._channel
+        if channel is not None and not (
+            isinstance(channel, int | np.integer) and 1 <= channel <= channels
+        ):
+            remedy = f"choose from 1 to {channels}" if channels > 1 else "it is mono, so name none"
+            raise EarsmithError(f"{self.name} has no channel {channel!r}; {remedy}")
 
     def _no_samples(self) -> EarsmithError:
         return EarsmithError(f"{self.name} holds no samples; give a recording")
 
 
 def read_audio(
-    source: AudioSource, rate_hz: int = 16000, *, source_rate_hz: int | None = None
+    source: AudioSource,
+    rate_hz: int = 16000,
+    *,
+    source_rate_hz: int | None = None,
+    channel: int | None = None,
 ) -> NDArray[np.int16]:
     """The whole of an `AudioStream` at once."""
-    return np.concatenate(list(AudioStream(source, rate_hz, source_rate_hz=source_rate_hz)))
+    stream = AudioStream(source, rate_hz, source_rate_hz=source_rate_hz, channel=channel)
+    return np.concatenate(list(stream))
 
 
 @contextmanager
@@ -181,6 +273,8 @@ def audio_writer(path: StrPath, rate_hz: int) -> Iterator[Callable[[NDArray[np.i
 
     The suffix names the format; without one it is WAV.
     """
+    import soundfile
+
     container = Path(path).suffix[1:].upper() or "WAV"
     if not soundfile.check_format(container, "PCM_16"):
         raise EarsmithError(f"cannot write 16-bit audio to {path}; name a .wav or .flac file")
@@ -202,44 +296,32 @@ def audio_writer(path: StrPath, rate_hz: int) -> Iterator[Callable[[NDArray[np.i
         ) from error
 
 
-class _SequentialFile(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read of a seekable file, and each seek upsets an MP3 decoder."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-@contextmanager
-def _open(path: str) -> Iterator[_SequentialFile]:
-    if input_size(path) == 0:
-        raise EarsmithError(f"{path} is empty; give a recording")
-    if Path(path).suffix.lower() in (".raw", ".pcm"):
+def require_unit_scale(name: str, sizes: NDArray[Any], most: float) -> None:
+    """Refuse samples whose magnitudes are too far beyond a full scale of 1 to be meant so."""
+    if np.count_nonzero(sizes > most) > _CLICK_SAMPLES:
         raise EarsmithError(
-            f"{path} has no header to give its format; send raw 16-bit PCM to standard input "
-            "and name - as the audio"
+            f"{name} holds floats of up to {sizes.max():.6g}, but full scale is 1; "
+            "scale them, as by 1/32768 if they are 16-bit values"
         )
-    try:
-        with Path(path).open("rb") as data, _SequentialFile(data.fileno(), closefd=False) as file:
-            yield file
-    except soundfile.LibsndfileError as error:
-        raise EarsmithError(
-            f"cannot decode {path}: it is damaged, or not audio in a known format; "
-            "export it as WAV, FLAC, MP3 or Ogg"
-        ) from error
 
 
-def _standard_input_blocks(frames: int) -> Iterator[NDArray[np.int16]]:
-    pending = b""
-    while arrived := os.read(sys.stdin.fileno(), 2 * frames):
-        pending += arrived
-        whole = len(pending) // 2
-        if whole:
-            yield np.frombuffer(pending, "<i2", whole)
-            pending = pending[2 * whole :]
-    if pending:
+def _checked_rate(rate_hz: float, name: str) -> int:
+    if not (isinstance(rate_hz, Real) and MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ) or rate_hz % 1:
         raise EarsmithError(
-            "standard input ended in the middle of a sample; send 16-bit little-endian mono PCM"
+            f"{name} has a sample rate of {rate_hz!r} Hz; "
+            f"use a whole number from {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
         )
+    return int(rate_hz)
+
+
+def _right_justified(blocks: Iterable[NDArray[Any]]) -> bool:
+    """Whether the top byte is never used, and the lowest is, as in no faint 24-bit recording."""
+    lowest_byte = False
+    for block in blocks:
+        if block.min() < -(2**23) or block.max() > 2**23:
+            return False
+        lowest_byte = lowest_byte or bool((block & 0xFF).any())
+    return lowest_byte
 
 
 def _check_array(array: NDArray[Any]) -> None:

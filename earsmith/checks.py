@@ -26,6 +26,7 @@ def verify(
     design: DesignSource = None,
     *,
     target: str = "host",
+    channel: int | None = None,
     compiler: str | None = None,
     cflags: str | None = None,
     progress: Progress | None = None,
@@ -33,7 +34,7 @@ def verify(
     """Compare `target` with the simulator on `audio`, or the synthetic clip, and on edge inputs."""
     firmware = Design.load(design).firmware(compiler, cflags)
     rate_hz = firmware.pipeline.sample_rate_hz
-    inputs = _open(listed(audio) or [SYNTHETIC_CLIP], rate_hz, progress)
+    inputs = _open(listed(audio) or [SYNTHETIC_CLIP], rate_hz, channel, progress)
     edges = bits.edge_steps(firmware.pipeline)
     return bits.verify(firmware, target, [*inputs, ("the edge inputs", edges)])
 
@@ -49,6 +50,7 @@ def budget(
     design: DesignSource = None,
     *,
     target: str = "cortex-m4",
+    channel: int | None = None,
     compiler: str | None = None,
     cflags: str | None = None,
     baseline: StrPath | None = None,
@@ -63,7 +65,7 @@ def budget(
     if baseline is not None:
         limits = tightened(limits, baseline, target)
     rate_hz = design.pipeline.sample_rate_hz
-    inputs = _open(listed(audio) or _excerpts(rate_hz), rate_hz, progress)
+    inputs = _open(listed(audio) or _excerpts(rate_hz), rate_hz, channel, progress)
     streams = [chunks for _, chunks in inputs]
     return costs.measure(design.firmware(compiler, cflags), target, streams, limits)
 
@@ -78,10 +80,10 @@ def _excerpts(rate_hz: int) -> list[AudioSource]:
 
 
 def _open(
-    sources: list[AudioSource], rate_hz: int, progress: Progress | None
+    sources: list[AudioSource], rate_hz: int, channel: int | None, progress: Progress | None
 ) -> list[tuple[str, Iterable[IntArray]]]:
     """Each recording's name and chunks. All are opened now, so that a bad one fails at once."""
-    streams = [AudioStream(source, rate_hz) for source in sources]
+    streams = [AudioStream(source, rate_hz, channel=channel) for source in sources]
     lengths = [stream.expected_samples or 0 for stream in streams]
     total = sum(lengths) if all(lengths) else None
     return [

@@ -31,6 +31,7 @@ class Run:
     spectra: dict[str, SceneSpectra] | None  # at the end, by scene; None without [spectra]
     audio: IntArray | None = None
     momentary: frozenset[str] = frozenset()  # the blocks whose events are instants
+    interrupted: bool = False  # Ctrl-C ended standard input
 
     def to_json(self) -> dict[str, Any]:
         events = [asdict(event) for event in self.events]
@@ -55,6 +56,7 @@ def run(
     *,
     engine: str = "sim",
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
     fitting: StrPath | IntArray | None = None,
     output: StrPath | None = None,
     labels: StrPath | None = None,
@@ -62,15 +64,16 @@ def run(
     on_event: Callable[[Event], None] = lambda event: None,
     progress: Progress | None = None,
 ) -> Run:
-    """Run the firmware from power-on over a file, an array, or "-" for raw PCM as it arrives.
+    """Run the firmware from power-on over a file, an array, or "-" for standard input.
 
-    `sample_rate_hz` is that of an array or of raw PCM, if it is not the design's. `fitting` is a
-    parameter image to load first. The processed audio goes to the file `output`, and into the
-    result if `keep_audio` is set.
+    `sample_rate_hz` is that of an array or of raw PCM, if it is not the design's. `channel` counts
+    from 1. `fitting` is a parameter image to load first. The processed audio goes to the file
+    `output`, and into the result if `keep_audio` is set. Ctrl-C ends standard input, and the run
+    is completed with what had arrived.
     """
     design = Design.load(design)
     rate_hz = design.pipeline.sample_rate_hz
-    stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz)
+    stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
     inputs = [*design.files, *(x for x in (audio, fitting) if isinstance(x, str | PathLike))]
     check_outputs([output, labels], inputs)
     running = open_engine(engine, design.firmware())
@@ -79,7 +82,15 @@ def run(
 
     events: list[Event] = []
     kept: list[IntArray] = []
+
+    def announce(new_events: list[Event]) -> None:
+        events.extend(new_events)
+        for event in new_events:
+            on_event(event)
+
     with ExitStack() as files:
+        if stream.live:
+            files.enter_context(stream.live.ended_by_ctrl_c())
         sinks: list[Callable[[Any], None]] = [kept.append] if keep_audio else []
         # Opened first, so that a bad place for the labels fails before the work, not after it.
         label_file = files.enter_context(atomic_write(labels)) if labels else None
@@ -87,14 +98,14 @@ def run(
             sinks.append(files.enter_context(audio_writer(output, rate_hz)))
         chunks = reporting(stream, stream.expected_samples, progress)
         for new_events, samples in _process(running, chunks, bool(sinks)):
-            events += new_events
             for sink in sinks:
                 sink(samples)
-            for event in new_events:
-                on_event(event)
+            announce(new_events)
         seconds = stream.samples / rate_hz
         processed = np.concatenate(kept) if keep_audio else None
         spectra = read_spectra(running) if design.settings.spectra else None
+        saturations = running.saturations
+        announce(running.finish(seconds))
         classifiers = design.pipeline.classifiers
         momentary = frozenset(name for name, each in classifiers.items() if each.momentary)
         result = Run(
@@ -102,10 +113,11 @@ def run(
             seconds,
             events,
             stream.clipped,
-            running.saturations,
+            saturations,
             spectra,
             processed,
             momentary,
+            interrupted=bool(stream.live and stream.live.interrupted),
         )
         if label_file:
             label_file.write_text(result.label_track(), encoding="utf-8")
@@ -135,4 +147,5 @@ def _process(
         samples += len(chunk)
         yield step(chunk)
     if with_audio and (rest := samples % TICK_SAMPLES):
-        yield [], step(np.zeros(TICK_SAMPLES - rest, np.int16))[1][:rest]
+        late, audio = step(np.zeros(TICK_SAMPLES - rest, np.int16))
+        yield engine.closing(late, samples / engine.pipeline.sample_rate_hz), audio[:rest]

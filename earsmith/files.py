@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.signals import tidy_termination
 
 StrPath = str | os.PathLike[str]
 
@@ -28,14 +29,15 @@ def atomic_write(path: StrPath) -> Iterator[Path]:
         target = Path(os.path.realpath(named))
         target.parent.mkdir(parents=True, exist_ok=True)
         temporary = target.with_name(f".earsmith-{secrets.token_hex(8)}{named.suffix}")
-        temporary.touch(exist_ok=False)
-        try:
-            yield temporary
-            if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+        with tidy_termination():
+            try:
+                temporary.touch(exist_ok=False)
+                yield temporary
+                if target.exists():
+                    shutil.copymode(target, temporary)
+                temporary.replace(target)
+            finally:
+                temporary.unlink(missing_ok=True)
     except BrokenPipeError:
         raise  # The reader of standard output has left, which is no fault of this file.
     except OSError as error:

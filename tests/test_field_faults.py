@@ -6,8 +6,6 @@ import pkgutil
 import re
 import shutil
 import signal
-import subprocess
-import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -34,6 +32,7 @@ from support import cli, programs
 from support.aids import ALGORITHMS, PROGRAMS, aid, amplified, tone
 from support.designs import shipped, with_edges
 from support.keywords import random_keywords
+from support.recordings import endless_wav
 
 
 def beside_agc(algorithm, model, offsets, **tables):
@@ -195,23 +194,21 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
-def test_a_command_stopped_halfway_leaves_earlier_files_whole(folder, stop, speech):
+@pytest.mark.parametrize(
+    "stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda stop: stop.name
+)
+def test_a_command_stopped_halfway_leaves_earlier_files_whole(folder, stop, clip):
+    speech = clip[:48_000]
     for name in ("out.wav", "out.txt"):
         Path(name).write_text("earlier")
     before = contents(folder)
-    command = [sys.executable, "-m", "earsmith", "run", "-", "-o", "out.wav", "--labels", "out.txt"]
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Background jobs mask it.
-    ) as process:
-        process.stdin.write(speech.tobytes())
+    with cli.started("run", "-", "-o", "out.wav", "--labels", "out.txt") as process:
+        # Raw PCM and a WAV are waited for in different places.
+        process.stdin.write(endless_wav(speech) if stop == signal.SIGHUP else speech.tobytes())
         process.stdin.flush()
         assert b"scene" in process.stdout.readline()
         process.send_signal(stop)
-        assert process.wait(timeout=60) != 0
+        assert process.wait(timeout=60) == -stop
     after = contents(folder)
     assert before.items() <= after.items()
     assert stop == signal.SIGKILL or after == before

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from earsmith.fixedpoint import image
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.image import Verdict
-from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Pipeline
+from earsmith.fixedpoint.pipeline import SAMPLES, TICK_SAMPLES, Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.spectra import Estimate
 
 GLUE = "glue"  # the cost of a tick that belongs to no stage
+_CLOSING_SAMPLES = 2**14  # about a second, which is more than a keyword takes to be decided
+
+Watched = TypeVar("Watched", bound=Field | str)
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,11 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Output:
+class Output(Generic[Watched]):
     """What the whole ticks in a chunk gave. `trace` has one row per tick for each watched field."""
 
     events: list[Event]
-    trace: dict[Field, IntArray]
+    trace: dict[Watched, IntArray]
 
 
 class Ticker:
@@ -40,8 +44,12 @@ class Ticker:
         self._step = ticks_at_a_time * TICK_SAMPLES
         self._rest: IntArray = np.empty(0, np.int16)
 
-    def __call__(self, samples: IntArray) -> IntArray:
-        if samples.dtype != np.int16 or samples.ndim != 1:
+    def __call__(self, samples: IntArray | bytes) -> IntArray:
+        if isinstance(samples, bytes | bytearray | memoryview):
+            if len(pcm := bytes(samples)) % 2:
+                raise EarsmithError("these bytes end within a sample; give two for each")
+            samples = np.frombuffer(pcm, "<i2").astype(np.int16)
+        if not _is_row_of_words(samples):
             raise EarsmithError("an engine takes one channel of int16; `read_audio` converts to it")
         joined = np.concatenate([self._rest, samples]) if len(self._rest) else samples
         whole = len(joined) - len(joined) % self._step
@@ -58,25 +66,48 @@ class Engine(ABC):
         self._ticker = Ticker()
         self._labels = dict.fromkeys(pipeline.classifiers, -1)
         self._latest: dict[Field, IntArray] = {}
+        self._traced = set(pipeline.traced)
+        self._by_path = {field.path: field for field in (SAMPLES, *pipeline.traced)}
 
-    def process(self, samples: IntArray, watch: Sequence[Field] = ()) -> Output:
-        """Continue with a chunk of any size. `watch` may hold any of `pipeline.traced`."""
+    def process(self, samples: IntArray | bytes, watch: Sequence[Watched] = ()) -> Output[Watched]:
+        """Continue with a chunk of any size: int16, or the bytes of little-endian PCM.
+
+        `watch` may hold any of `pipeline.traced`, or their paths, such as "agc_gains.gains_q8".
+        """
+        if isinstance(watch, Field | str):
+            raise EarsmithError("`watch` is a list of fields; put the one in brackets")
+        fields = {key: self._field(key) for key in watch}
         ticks = self._ticker(samples)
         if not len(ticks):
-            return Output([], {field: field.rows(0) for field in watch})
+            return Output([], {key: field.rows(0) for key, field in fields.items()})
         labels = [classifier.label for classifier in self.pipeline.classifiers.values()]
         kept = [self.pipeline.spectra.scenes] if self.pipeline.spectra else []
-        trace = self._run(ticks, list(dict.fromkeys([*watch, *labels, *kept])))
+        written = [field for field in fields.values() if field in self._traced]
+        trace = {SAMPLES: ticks} | self._run(ticks, list(dict.fromkeys([*written, *labels, *kept])))
         self._latest = {field: trace[field][-1].copy() for field in kept}
         events = self._events(trace)
         self.ticks += len(ticks)
-        return Output(events, {field: trace[field] for field in watch})
+        return Output(events, {key: trace[field] for key, field in fields.items()})
+
+    def finish(self, end_s: float) -> list[Event]:
+        """The keywords that a recording ends with, which only the silence after it decides.
+
+        The engine has then heard that silence.
+        """
+        if not any(each.momentary for each in self.pipeline.classifiers.values()):
+            return []
+        return self.closing(self.process(np.zeros(_CLOSING_SAMPLES, np.int16)).events, end_s)
+
+    def closing(self, events: list[Event], end_s: float) -> list[Event]:
+        """Of the events after a recording's end, only keywords count. They are timed at `end_s`."""
+        classifiers = self.pipeline.classifiers
+        return [replace(each, time_s=end_s) for each in events if classifiers[each.block].momentary]
 
     def load_fitting(self, words: IntArray) -> Verdict:
         """Hand a parameter image to the firmware's loader, between two ticks."""
         if not self.pipeline.settings:
             raise EarsmithError("this design has nothing to refit; add [agc] to it")
-        if words.dtype != np.int16 or words.ndim != 1:
+        if not _is_row_of_words(words):
             raise EarsmithError("a parameter image is one row of int16")
         # One word too many gets the same verdict as any number of them.
         return Verdict(self._load(np.ascontiguousarray(words[: image.length(self.pipeline) + 1])))
@@ -99,6 +130,15 @@ class Engine(ABC):
     @abstractmethod
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         """Process one or more rows of samples, and give the watched fields after each."""
+
+    def _field(self, key: Field | str) -> Field:
+        path = key.path if isinstance(key, Field) else str(key)
+        if path not in self._by_path:
+            nearest = get_close_matches(path, self._by_path, n=3, cutoff=0)
+            raise EarsmithError(
+                f"this design has no field {path!r} to watch; the nearest are {', '.join(nearest)}"
+            )
+        return self._by_path[path]
 
     def _events(self, trace: dict[Field, IntArray]) -> list[Event]:
         events = []
@@ -140,6 +180,10 @@ class Target(Engine):
     @abstractmethod
     def tools(self) -> dict[str, str]:
         """The "emulator" and the "compiler" on which the costs rest."""
+
+
+def _is_row_of_words(values: object) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype == np.int16 and values.ndim == 1
 
 
 def split_record(record: IntArray, watch: Sequence[Field]) -> dict[Field, IntArray]:

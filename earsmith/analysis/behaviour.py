@@ -130,13 +130,15 @@ def analyze(
     full_scale_db_spl: tuple[float, float] | None = None,
     design: DesignSource = None,
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
 ) -> Analysis:
     """Compare an aid's input and output: two recordings, or the two channels of `before`.
 
     `labels` is an Audacity label track, timed like the input. `eardrum` is "diffuse" or "frontal"
     if the output was recorded at the eardrum: the open ear's gain in that field is then taken off.
     The two recordings' calibration is `full_scale_db_spl`, or that of a `design` that is named, or
-    else taken to be equal. `sample_rate_hz` is that of arrays, if it is not 16 kHz.
+    else taken to be equal. `sample_rate_hz` is that of arrays, if it is not 16 kHz. `channel`, from
+    1, is the one to take of each of two recordings, unless it is mono.
     """
     if eardrum is not None and (eardrum := eardrum.lower()) not in OPEN_EAR_DB:
         raise EarsmithError(unknown("sound field", eardrum, list(OPEN_EAR_DB)))
@@ -147,7 +149,7 @@ def analyze(
     if not np.isfinite([scale_in_db, scale_out_db]).all():
         raise EarsmithError("a full-scale level is not a number; give two levels in dB SPL")
     track = read_labels(labels) if isinstance(labels, str | PathLike) else labels
-    pair = Recordings.align(before, after, sample_rate_hz)
+    pair = Recordings.align(before, after, sample_rate_hz, channel)
     rate_hz, sounds = pair.rate_hz, (pair.before, pair.after)
     if not LOWEST_BAND_HZ <= band_hz <= 0.43 * rate_hz:
         raise EarsmithError(

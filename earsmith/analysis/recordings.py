@@ -6,13 +6,13 @@ import numpy as np
 
 from earsmith.analysis.delay import Samples, find_delay
 from earsmith.analysis.levels import linear_share
-from earsmith.audio import AudioSource, AudioStream
+from earsmith.audio import MOST_OVERLOAD, AudioSource, AudioStream, require_unit_scale
 from earsmith.fixedpoint.errors import EarsmithError
 
 SHORTEST_S, LONGEST_S = 1, 3600
 HIGHEST_RATE_HZ = 48_000
 _PIECE_S = 5
-_MOST_UNLIKE = 1e-3  # of power; the mix is then within 0.3 dB of the channel
+_MOST_GAIN = 10 ** (70 / 20)  # from peak to peak; 16-bit values taken for floats add 90 dB
 _LEAST_COHERENCE = 0.1  # chance gives about 0.02
 
 
@@ -30,30 +30,31 @@ class Recordings:
 
     @classmethod
     def align(
-        cls, before: AudioSource, after: AudioSource | None, sample_rate_hz: int | None
+        cls,
+        before: AudioSource,
+        after: AudioSource | None,
+        sample_rate_hz: int | None,
+        channel: int | None = None,
     ) -> "Recordings":
         """Without `after`, the two are the left and the right channel of `before`."""
-        sources = [(before, 0), (before, 1)] if after is None else [(before, None), (after, None)]
-        probes = [AudioStream(source, source_rate_hz=sample_rate_hz) for source, _ in sources]
-        if after is None and probes[0].channels != 2:
-            raise EarsmithError(
-                f"{probes[0].name} does not have two channels; give the aid's input and output "
-                "as two files, or as the left and the right channel of one"
-            )
-        for probe in probes:
-            _check_length(probe.name, (probe.expected_samples or probe.rate_hz) / probe.rate_hz)
+        sources = [before, before if after is None else after]
+        probes = [AudioStream(source, source_rate_hz=sample_rate_hz) for source in sources]
+        for probe in probes[: 1 if after is None else 2]:
+            # A pipe's length shows only once it has been read.
+            if not probe.live and probe.length(LONGEST_S + 1) > (LONGEST_S + 1) * probe.rate_hz:
+                raise _wrong_length(probe.name, "over an hour")
+        channels = _left_and_right(probes[0], channel) if after is None else _one(probes, channel)
         rate_hz = min(HIGHEST_RATE_HZ, *(probe.source_rate_hz for probe in probes))
         streams = [
-            AudioStream(source, rate_hz, source_rate_hz=probe.source_rate_hz, channel=channel)
-            for (source, channel), probe in zip(sources, probes, strict=True)
+            AudioStream(source, rate_hz, source_rate_hz=probe.source_rate_hz, channel=number)
+            for source, probe, number in zip(sources, probes, channels, strict=True)
         ]
         names = [stream.name for stream in streams]
         if after is None:
             names = [f"{names[0]} (left)", f"{names[1]} (right)"]
-        x, y = map(_read, streams, names)
-        if after is not None:
-            for source, probe, mix in zip((before, after), probes, (x, y), strict=True):
-                _check_channels(source, probe, mix, rate_hz)
+        x = _read(streams[0], names[0], MOST_OVERLOAD)
+        # A model of an aid that has no limiter may go far beyond full scale.
+        y = _read(streams[1], names[1], max(MOST_OVERLOAD, _MOST_GAIN * float(np.abs(x).max())))
         delay = find_delay(x, y, rate_hz)
         skipped = max(-round(delay), 0)
         x, y = x[skipped:], y[max(round(delay), 0) :]
@@ -65,28 +66,43 @@ class Recordings:
         return cls((names[0], names[1]), x[:shared], y[:shared], rate_hz, delay, start_s, clipped)
 
 
-def _samples(stream: AudioStream) -> Samples:
-    blocks = (block.astype(np.float32) for block in stream.floats())
-    return np.concatenate([np.empty(0, np.float32), *blocks])
+def _left_and_right(probe: AudioStream, channel: int | None) -> list[int | None]:
+    if probe.channels != 2:
+        raise EarsmithError(
+            f"{probe.name} does not have two channels; give the aid's input and output "
+            "as two files, or as the left and the right channel of one"
+        )
+    if channel is not None:
+        raise EarsmithError(
+            f"{probe.name} alone holds the input left and the output right; "
+            "name no channel, or give the output as a second file"
+        )
+    return [1, 2]
 
 
-def _read(stream: AudioStream, name: str) -> Samples:
-    sound = _samples(stream)
+def _one(probes: list[AudioStream], channel: int | None) -> list[int | None]:
+    """The channel of each. The mean of two ears is not what an aid heard."""
+    for probe in probes:
+        if channel is None and probe.channels_differ:
+            raise EarsmithError(
+                f"the channels of {probe.name} differ; choose the one to analyse with --channel N"
+            )
+    most = max(probe.channels for probe in probes)
+    return [None if probe.channels == 1 < most else channel for probe in probes]
+
+
+def _read(stream: AudioStream, name: str, most: float) -> Samples:
+    blocks = [np.empty(0, np.float32)]
+    for block in stream.floats():
+        sizes = np.abs(block)
+        whole = sizes.max(initial=0) > 1 and np.array_equal(block, np.rint(block))
+        require_unit_scale(name, sizes, 1 if whole else most)
+        blocks.append(block.astype(np.float32))
+    sound = np.concatenate(blocks)
     _check_length(name, len(sound) / stream.rate_hz)
     if not np.ptp(sound):
         raise EarsmithError(f"{name} is silent; check the recording")
     return sound
-
-
-def _check_channels(source: AudioSource, probe: AudioStream, mix: Samples, rate_hz: int) -> None:
-    """The mean of two ears, or of a live channel and a dead one, is not what an aid heard."""
-    if probe.channels == 1:
-        return
-    first = _samples(AudioStream(source, rate_hz, source_rate_hz=probe.source_rate_hz, channel=0))
-    if np.var(first - mix) > _MOST_UNLIKE * np.var(mix):
-        raise EarsmithError(
-            f"the channels of {probe.name} differ; export the one to analyse, or their mix, as mono"
-        )
 
 
 def _check_coherence(before: Samples, after: Samples, rate_hz: int) -> None:
@@ -105,6 +121,8 @@ def _check_coherence(before: Samples, after: Samples, rate_hz: int) -> None:
 
 def _check_length(name: str, seconds: float) -> None:
     if not SHORTEST_S <= seconds <= LONGEST_S + 1:
-        raise EarsmithError(
-            f"{name} lasts {seconds:.1f} s; analyse from {SHORTEST_S} s to an hour at a time"
-        )
+        raise _wrong_length(name, f"{seconds:.1f} s")
+
+
+def _wrong_length(name: str, length: str) -> EarsmithError:
+    return EarsmithError(f"{name} lasts {length}; analyse from {SHORTEST_S} s to an hour at a time")

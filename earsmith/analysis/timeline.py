@@ -78,6 +78,7 @@ def timeline(
     design: DesignSource = None,
     *,
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
     excerpt_start_s: float = 0,
     progress: Progress | None = None,
 ) -> Timeline:
@@ -87,8 +88,8 @@ def timeline(
     rate_hz = pipeline.sample_rate_hz
     if isinstance(audio, str) and audio == "-":
         raise EarsmithError("standard input cannot be drawn; save the audio as a file first")
-    stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz)
-    total = stream.expected_samples or sum(map(len, stream))
+    stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
+    total = stream.length()
     if total < 2 * FRAME_SAMPLES:
         raise EarsmithError(f"{stream.name} is too short to draw; give 32 ms or more")
     if not 0 <= excerpt_start_s * rate_hz <= total - FRAME_SAMPLES:
@@ -119,6 +120,8 @@ def timeline(
                 np.stack([samples, trace[pipeline.output].ravel()])[:, max(first, 0) : stop]
             )
 
+    saturations = engine.saturations
+    events += engine.finish(stream.samples / rate_hz)
     series = {name: np.array([column[name] for column in columns]) for name in columns[0]}
     scale_in_db = calibration.input_full_scale_db_spl
     # A design that passes its input on has no receiver.
@@ -142,9 +145,7 @@ def timeline(
         },
         states_db=series.get("states"),
         focus=series.get("focus"),
-        headroom=[
-            Headroom(f, *span, engine.saturations.get(f.path)) for f, span in extremes.items()
-        ],
+        headroom=[Headroom(f, *span, saturations.get(f.path)) for f, span in extremes.items()],
         excerpt_start_s=excerpt_start_s,
         excerpt=(excerpt[0], excerpt[1]),
     )

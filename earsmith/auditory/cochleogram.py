@@ -77,6 +77,7 @@ def cochleograms(
     start_s: float = 0,
     seconds: float = 3,
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
 ) -> Cochleograms:
     """An excerpt, played at `db_spl`. The loss is `audiogram`, else the design's, else the paper's.
 
@@ -88,7 +89,7 @@ def cochleograms(
             f"start at 0 s or later, and draw {MIN_S} to {MAX_S} s"
         )
     listeners = Listeners.open(audiogram, design)
-    stream = AudioStream(audio, source_rate_hz=sample_rate_hz)
+    stream = AudioStream(audio, source_rate_hz=sample_rate_hz, channel=channel)
     first, end = (round(time_s * stream.rate_hz) for time_s in (start_s, start_s + seconds))
     excerpt = np.empty(0, np.int16)
     for chunk in stream:

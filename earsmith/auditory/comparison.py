@@ -76,6 +76,7 @@ def compare_listeners(
     audiogram: AudiogramSource = None,
     model: RecogniserSource = "normal",
     levels_db_spl: Sequence[float] = (),
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Play the test split, or one recording, to a normal ear, and to an impaired one with and
@@ -90,7 +91,7 @@ def compare_listeners(
     if recogniser.hearing == "mel":
         raise EarsmithError("a mel recogniser cannot listen through an ear; name another")
     listeners = Listeners.open(audiogram, Design.load(design))
-    speech = [(each, each.segments_in(recogniser.phones)) for each in read_speech(data)]
+    speech = [(each, each.segments_in(recogniser.phones)) for each in read_speech(data, channel)]
 
     squares: dict[tuple[float, str], list[float]] = defaultdict(list)
     scores: dict[tuple[float, str], Score] = defaultdict(Score)

@@ -26,15 +26,18 @@ class Utterance:
     seconds: float
     segments: list[Segment]
     speaker: str = ""  # where a manifest names one
+    channel: int | None = None
 
     def sound(self, db_spl: float) -> Floats:
-        return at_level(read_audio(self.audio), db_spl, self.audio)
+        return at_level(read_audio(self.audio, channel=self.channel), db_spl, self.audio)
 
     def segments_in(self, phones: Collection[str]) -> list[Segment]:
         return in_phone_set(self.segments, phones, self.labels)
 
 
-def read_utterances(data: StrPath, split: str, *, share_alike: bool = True) -> list[Utterance]:
+def read_utterances(
+    data: StrPath, split: str, *, share_alike: bool = True, channel: int | None = None
+) -> list[Utterance]:
     """The labelled recordings in `split`, or all of them if the data is not split.
 
     The labels of `FOLDER/NAME.wav` are `FOLDER/NAME.phn`, or else `phones/NAME.phn` beside FOLDER.
@@ -59,12 +62,14 @@ def read_utterances(data: StrPath, split: str, *, share_alike: bool = True) -> l
             f"{data}: every recording of the {split} split is share-alike; "
             "add others, or accept their terms with --share-alike"
         )
-    return [_read(each.path, each.speaker) for each in allowed]
+    return [_read(each.path, channel, each.speaker) for each in allowed]
 
 
-def read_speech(data: StrPath) -> list[Utterance]:
+def read_speech(data: StrPath, channel: int | None = None) -> list[Utterance]:
     """One recording, with or without labels, or else the test split."""
-    return [_read(Path(data))] if _is_recording(Path(data)) else read_utterances(data, "test")
+    if _is_recording(Path(data)):
+        return [_read(Path(data), channel)]
+    return read_utterances(data, "test", channel=channel)
 
 
 def input_files(data: StrPath) -> list[Path]:
@@ -111,12 +116,11 @@ def _labels_of(audio: Path) -> Path | None:
     return next(filter(Path.is_file, places), None)
 
 
-def _read(audio: Path, speaker: str = "") -> Utterance:
-    stream, labels = AudioStream(audio), _labels_of(audio)
-    seconds = (stream.expected_samples or sum(map(len, stream))) / stream.rate_hz
+def _read(audio: Path, channel: int | None, speaker: str = "") -> Utterance:
+    stream, labels = AudioStream(audio, channel=channel), _labels_of(audio)
+    seconds = stream.length(MAX_S) / stream.rate_hz
     if not MIN_S <= seconds <= MAX_S:
-        raise EarsmithError(
-            f"{audio} lasts {seconds:.6g} s; give utterances of {MIN_S} to {MAX_S} s"
-        )
+        length = f"over {MAX_S}" if seconds > MAX_S else f"{seconds:.6g}"
+        raise EarsmithError(f"{audio} lasts {length} s; give utterances of {MIN_S} to {MAX_S} s")
     segments = read_phones(labels, stream.source_rate_hz, seconds) if labels else []
-    return Utterance(audio, labels, seconds, segments, speaker)
+    return Utterance(audio, labels, seconds, segments, speaker, channel)

@@ -45,6 +45,7 @@ def phone_table(
     seeds: int = 0,
     steps: int | None = None,
     db_spl: float = NORMAL_DB_SPL,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, TableRow]:
     """Score recognisers on the test split, each behind the hearing that it was trained with.
@@ -56,7 +57,7 @@ def phone_table(
         raise EarsmithError(f"give either recognisers, or from 1 to {MAX_SEEDS} seeds to train")
     if steps is not None and not seeds:
         raise EarsmithError("steps apply only to training; also give the number of seeds")
-    test = read_speech(data)
+    test = read_speech(data, channel)
     if all(segment.phone == UNSCORED for each in test for segment in each.segments):
         raise EarsmithError(
             f"{data} has no phones to score; give it .phn labels other than {UNSCORED}"
@@ -71,7 +72,7 @@ def phone_table(
         return {name: _row(group, test, db_spl, tally) for name, group in groups.items()}
 
     steps = checked_steps(steps)
-    train = read_utterances(data, "train")
+    train = read_utterances(data, "train", channel=channel)
     if {each.audio for each in train} & {each.audio for each in test}:
         raise EarsmithError(
             f"{data} would be tested on what it was trained on; "

@@ -56,10 +56,11 @@ def train_recogniser(
     seed: int = 0,
     steps: int | None = None,
     share_alike: bool = False,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> Recogniser:
     """Train on the training split, as heard by the `normal` or `impaired` ear, or by `mel`."""
-    utterances = read_utterances(data, "train", share_alike=share_alike)
+    utterances = read_utterances(data, "train", share_alike=share_alike, channel=channel)
     steps = checked_steps(steps)
     tally = Tally(progress, training_ticks(utterances, 1, steps))
     return train_seeds(utterances, hearing_named(hearing), [seed], steps, tally)[0]

@@ -11,8 +11,10 @@ import typer
 
 from earsmith.cli import analysis, demo, ear, emulate, evaluate, firmware, fit, keyword, train
 from earsmith.cli.common import held_notes, note
+from earsmith.cli.streams import tolerant_streams
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.notes import log
+from earsmith.signals import tidy_termination
 
 app = typer.Typer(
     add_completion=False,
@@ -56,6 +58,8 @@ def _root(
     """Generate fixed-point hearing-aid firmware, prove it bit-exact, and measure its cost."""
 
 
+@tidy_termination()
+@tolerant_streams()
 def main() -> None:
     log.addHandler(held_notes)
     log.setLevel(logging.INFO)

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 import earsmith
-from earsmith.cli.common import DesignOption, JsonOption, note, print_table, progress_bar
+from earsmith.cli.common import (
+    ChannelOption,
+    DesignOption,
+    JsonOption,
+    note,
+    print_table,
+    progress_bar,
+)
 from earsmith.files import StrPath, refuse_overwrite, write_text
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.plotting import FORMATS, save_figure
@@ -56,6 +63,7 @@ def analyze(
     ] = None,
     output: Outputs = None,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Show what any hearing aid did, from its recorded input and output."""
     _check_outputs(output, [path for path in (before, after, labels, design) if path])
@@ -67,6 +75,7 @@ def analyze(
         eardrum=eardrum,
         full_scale_db_spl=full_scale,
         design=design,
+        channel=channel,
     )
     if not as_json:
         _print_analysis(result)

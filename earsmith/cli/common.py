@@ -21,6 +21,10 @@ DesignOption: TypeAlias = Annotated[
         help="The design. Default: ./earsmith.toml, else the shipped scene classifier.",
     ),
 ]
+ChannelOption: TypeAlias = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Read only this channel, from 1. Default: the live ones' mean."),
+]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlotOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")

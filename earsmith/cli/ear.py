@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias, cast
 import typer
 
 import earsmith
-from earsmith.cli.common import JsonOption, print_table, progress_bar
+from earsmith.cli.common import ChannelOption, JsonOption, print_table, progress_bar
 from earsmith.cli.train import SeedOption, ShareAlikeOption
 from earsmith.files import atomic_write, refuse_overwrite
 from earsmith.plotting import check_picture, save_figure
@@ -45,6 +45,7 @@ def plot(
     level: LevelOption = 65,
     start: Annotated[float, typer.Option(help="Where to start, in seconds.")] = 0,
     seconds: Annotated[float, typer.Option(help="How much to draw.")] = 3,
+    channel: ChannelOption = None,
 ) -> None:
     """Draw cochleograms, normal beside impaired.
 
@@ -59,6 +60,7 @@ def plot(
         db_spl=level,
         start_s=start,
         seconds=seconds,
+        channel=channel,
     )
     save_figure(heard.plot(), output)
     print(f"Wrote {output}.")
@@ -75,11 +77,18 @@ def table(
     steps: StepsOption = None,
     level: LevelOption = 65,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Count phone errors with the normal ear, the impaired ear and a mel filterbank."""
     with progress_bar("training and scoring" if seeds else "scoring") as progress:
         rows = earsmith.phone_table(
-            data, model or (), seeds=seeds, steps=steps, db_spl=level, progress=progress
+            data,
+            model or (),
+            seeds=seeds,
+            steps=steps,
+            db_spl=level,
+            channel=channel,
+            progress=progress,
         )
     if as_json:
         print(json.dumps({name: row.to_json() for name, row in rows.items()}))
@@ -110,6 +119,7 @@ def compare(
     ] = None,
     picture: Annotated[Path | None, typer.Option("--plot", help="Also draw the result.")] = None,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Judge a design: a normal ear against an impaired one, unaided and aided."""
     from earsmith.auditory.speech import input_files
@@ -124,6 +134,7 @@ def compare(
             audiogram=_audiogram(audiogram, side),
             model=model,
             levels_db_spl=level or (),
+            channel=channel,
             progress=progress,
         )
     if as_json:
@@ -147,6 +158,7 @@ def train(
     seed: SeedOption = 0,
     steps: StepsOption = None,
     share_alike: ShareAlikeOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Train a phone recogniser behind an ear, or behind the mel filterbank."""
     from earsmith.auditory.speech import input_files
@@ -155,7 +167,13 @@ def train(
     # Opened first, so that a bad place for the model fails before the work, not after it.
     with atomic_write(output) as temporary, progress_bar("training") as progress:
         model = earsmith.train_recogniser(
-            data, hearing, seed=seed, steps=steps, share_alike=share_alike, progress=progress
+            data,
+            hearing,
+            seed=seed,
+            steps=steps,
+            share_alike=share_alike,
+            channel=channel,
+            progress=progress,
         )
         model.save(temporary)
     print(model.description)

@@ -1,6 +1,7 @@
 """`earsmith run`."""
 
 import json
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 
 import earsmith
 from earsmith.cli.common import (
+    ChannelOption,
     DesignOption,
     JsonOption,
     PlotOption,
@@ -15,6 +17,7 @@ from earsmith.cli.common import (
     print_table,
     progress_bar,
 )
+from earsmith.cli.streams import reader_left
 from earsmith.files import check_outputs
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.plotting import figure_format, save_figure
@@ -42,7 +45,7 @@ def _print_spectra(spectra: dict[str, "SceneSpectra"]) -> None:
 
 def run(
     audio: Annotated[
-        list[str], typer.Argument(help="Recordings, or - for raw 16-bit mono PCM as it arrives.")
+        list[str], typer.Argument(help="Recordings, or - for a piped file or raw 16-bit mono PCM.")
     ],
     design: DesignOption = None,
     engine: Annotated[
@@ -60,6 +63,7 @@ def run(
     ] = None,
     plot: PlotOption = None,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Run the firmware on recordings, and print what it decides."""
     if len(audio) > 1 and (output or labels or plot):
@@ -78,7 +82,14 @@ def run(
             )
         check_outputs([plot, output, labels], [*audio, *loaded.files])
         with progress_bar("drawing") as progress:
-            save_figure(earsmith.timeline(audio[0], loaded, progress=progress).figure(), plot)
+            drawn = earsmith.timeline(audio[0], loaded, channel=channel, progress=progress)
+            save_figure(drawn.figure(), plot)
+
+    def show(event: "Event") -> None:
+        print_event(event)
+        if reader_left() and not (output or labels):
+            raise typer.Exit
+
     for source in audio:
         if len(audio) > 1 and not as_json:
             print(source)
@@ -88,10 +99,11 @@ def run(
                 loaded,
                 engine=engine,
                 sample_rate_hz=rate,
+                channel=channel,
                 fitting=fitting,
                 output=output,
                 labels=labels,
-                on_event=(lambda event: None) if as_json else print_event,
+                on_event=(lambda event: None) if as_json else show,
                 progress=progress,
             )
         if as_json:
@@ -105,3 +117,5 @@ def run(
         for place, count in result.saturations.items():
             if count:
                 note(f"{result.file}: {place} was clamped {count:,} times; lower the gain")
+        if result.interrupted:
+            raise typer.Exit(128 + signal.SIGINT)

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 import earsmith
-from earsmith.cli.common import DesignOption, JsonOption, note, print_table, progress_bar
+from earsmith.cli.common import (
+    ChannelOption,
+    DesignOption,
+    JsonOption,
+    note,
+    print_table,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
     from earsmith.codegen.budget import Budget
@@ -61,14 +68,21 @@ def verify(
     dump: Annotated[
         Path | None, typer.Option(metavar="FILE", help="What the self-test printed on your board.")
     ] = None,
+    channel: ChannelOption = None,
 ) -> None:
     """Compare a target with the simulator, bit for bit."""
     if dump is None:
         with progress_bar(f"verifying {target}") as bar:
             result = earsmith.verify(
-                audio or (), design, target=target, compiler=compiler, cflags=cflags, progress=bar
+                audio or (),
+                design,
+                target=target,
+                channel=channel,
+                compiler=compiler,
+                cflags=cflags,
+                progress=bar,
             )
-    elif audio or compiler or cflags or target != "host":
+    elif audio or compiler or cflags or channel or target != "host":
         raise earsmith.EarsmithError("--dump builds and plays nothing; give it only the design")
     else:
         result = earsmith.verify_dump(dump, design)
@@ -88,6 +102,7 @@ def budget(
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Fail if a cost is above this saved --json.")
     ] = None,
+    channel: ChannelOption = None,
 ) -> None:
     """Measure each block's cost, and hold it against the design's limits."""
     with progress_bar(f"measuring {target}") as progress:
@@ -95,6 +110,7 @@ def budget(
             audio or (),
             design,
             target=target,
+            channel=channel,
             compiler=compiler,
             cflags=cflags,
             baseline=baseline,

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import earsmith
-from earsmith.cli.common import DesignOption, JsonOption, note, print_table, progress_bar
+from earsmith.cli.common import (
+    ChannelOption,
+    DesignOption,
+    JsonOption,
+    note,
+    print_table,
+    progress_bar,
+)
 from earsmith.cli.evaluate import check_plot
 from earsmith.cli.train import DataArgument, SeedOption
 
@@ -27,6 +34,7 @@ def enroll(
         list[Path] | None,
         typer.Option(metavar="FILE", help="The wearer saying other things. May be repeated."),
     ] = None,
+    channel: ChannelOption = None,
 ) -> None:
     """Learn a keyword from the wearer's takes of it, for the design's sample rate."""
     from earsmith.dataset import AUDIO_SUFFIXES
@@ -37,7 +45,9 @@ def enroll(
         raise earsmith.EarsmithError(f"{output} names a recording; write the model to a .json file")
     loaded = earsmith.Design.load(design)
     refuse_overwrite(output, [*takes, *(own_speech or []), *loaded.files_besides("keyword")])
-    result = earsmith.enroll(takes, name, recipe, design=loaded, own_speech=own_speech or [])
+    result = earsmith.enroll(
+        takes, name, recipe, design=loaded, own_speech=own_speech or [], channel=channel
+    )
     result.model.save(output)
     for warning in result.warnings:
         note(f"warning: {warning}")

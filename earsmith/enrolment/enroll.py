@@ -49,21 +49,22 @@ def enroll(
     design: DesignSource = None,
     own_speech: Recordings = (),
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
 ) -> Enrolment:
     """Learn a word from files or arrays that each hold one take of it, or several.
 
     `own_speech` is the wearer saying other things. `sample_rate_hz` is that of arrays, if it is
-    not 16 kHz. The model is for the design's sample rate.
+    not 16 kHz, and `channel` counts from 1. The model is for the design's sample rate.
     """
     name, recipe = check(_Named, {"name": name.strip()}, "the keyword").name, recipe.lower()
     if recipe not in RECIPES:
         raise EarsmithError(unknown("recipe", recipe, RECIPES))
     design_hz = Design.load(design).sample_rate_hz
-    used, warnings = screen(listed(takes), sample_rate_hz, np.random.default_rng(0))
+    used, warnings = screen(listed(takes), sample_rate_hz, np.random.default_rng(0), channel)
     heard = [take.heard_at(design_hz) for take in used]
     fitted = _fit(heard, recipe, NO_SPEECH)
     if sources := listed(own_speech):
-        own_q8 = _without_the_word(sources, sample_rate_hz, design_hz, fitted, warnings)
+        own_q8 = _without_the_word(sources, sample_rate_hz, channel, design_hz, fitted, warnings)
         fitted = _fit(heard, recipe, own_q8)
     if missed := int(np.sum(fitted.take_scores <= fitted.threshold)):
         warnings.append(
@@ -98,6 +99,7 @@ def _fit(takes: Sequence[Take], recipe: str, own_q8: IntArray) -> _Fitted:
 def _without_the_word(
     sources: Sequence[AudioSource],
     rate_hz: int | None,
+    channel: int | None,
     design_hz: int,
     fitted: _Fitted,
     warnings: list[str],
@@ -106,7 +108,7 @@ def _without_the_word(
     sure = (fitted.threshold + max(np.median(fitted.take_scores), fitted.threshold)) / 2
     parts, total_s = [], 0.0
     for source in sources:
-        stream, samples = read_limited(source, rate_hz, MAX_OWN_SPEECH_S)
+        stream, samples = read_limited(source, rate_hz, MAX_OWN_SPEECH_S, channel)
         if (total_s := total_s + len(samples) / SAMPLE_RATE_HZ) > MAX_OWN_SPEECH_S:
             raise EarsmithError("the wearer's speech is over the limit of an hour; give less")
         levels_q8 = band_levels(sampled_at(np.pad(samples, (0, SAMPLE_RATE_HZ // 2)), design_hz))

@@ -32,19 +32,31 @@ FAINTEST_PEAK = 16  # -66 dB FS, below which rounding to 16 bits hides much of a
 _CLIPPED = "is clipped; record it at a lower gain"
 
 
-def read_limited(source: AudioSource, rate_hz: int | None, limit_s: int) -> tuple[AudioStream, Pcm]:
-    stream, chunks = AudioStream(source, SAMPLE_RATE_HZ, source_rate_hz=rate_hz), []
-    for chunk in stream:
-        chunks.append(chunk)
-        if max(stream.samples, stream.expected_samples or 0) > limit_s * SAMPLE_RATE_HZ:
+def read_limited(
+    source: AudioSource, rate_hz: int | None, limit_s: int, channel: int | None = None
+) -> tuple[AudioStream, Pcm]:
+    stream = AudioStream(source, SAMPLE_RATE_HZ, source_rate_hz=rate_hz, channel=channel)
+
+    def check(samples: int) -> None:
+        if samples > limit_s * SAMPLE_RATE_HZ:
             raise EarsmithError(
                 f"{stream.name} is over the limit of {limit_s // 60} minutes; give a part of it"
             )
+
+    if (stream.expected_samples or 0) > limit_s * SAMPLE_RATE_HZ:
+        check(stream.length(limit_s))
+    chunks = []
+    for chunk in stream:
+        chunks.append(chunk)
+        check(stream.samples)
     return stream, np.concatenate(chunks)
 
 
 def screen(
-    sources: Sequence[AudioSource], rate_hz: int | None, rng: np.random.Generator
+    sources: Sequence[AudioSource],
+    rate_hz: int | None,
+    rng: np.random.Generator,
+    channel: int | None = None,
 ) -> tuple[list[Take], list[str]]:
     """The takes that are fit to enrol, and the warnings."""
     warnings: list[str] = []
@@ -52,7 +64,7 @@ def screen(
     takes: list[Take] = []
     prominent: set[Take] = set()
     for number, source in enumerate(sources, 1):
-        stream, samples = read_limited(source, rate_hz, MAX_RECORDING_S)
+        stream, samples = read_limited(source, rate_hz, MAX_RECORDING_S, channel)
         name = f"recording {number}" if isinstance(source, np.ndarray) else stream.name
         found = find_takes(samples, name)
         if not found:

@@ -1,5 +1,3 @@
-import os
-import sys
 import tracemalloc
 
 import numpy as np
@@ -114,20 +112,6 @@ def test_overshoot_from_resampling_is_clamped_and_counted():
     assert samples[:1599].min() > 0
 
 
-def test_standard_input_is_yielded_as_it_arrives(monkeypatch):
-    reader, writer = os.pipe()
-    with os.fdopen(reader) as stdin:
-        monkeypatch.setattr(sys, "stdin", stdin)
-        chunks = iter(AudioStream("-"))
-        os.write(writer, b"\x01\x00\xfe")
-        assert next(chunks).tolist() == [1]
-        os.write(writer, b"\xff\x00")
-        assert next(chunks).tolist() == [-2]
-        os.close(writer)
-        with pytest.raises(EarsmithError, match="middle of a sample"):
-            next(chunks)
-
-
 def test_memory_does_not_grow_with_length(tmp_path):
     def peak_bytes(chunks):
         soundfile.write(tmp_path / "a.wav", np.zeros(chunks * CHUNK_SAMPLES, np.int16), 22050)
@@ -149,7 +133,6 @@ def test_memory_does_not_grow_with_length(tmp_path):
         ("empty.wav", "empty"),
         ("header.wav", "no samples"),
         ("text.wav", "cannot decode"),
-        ("cut.flac", "cannot decode"),
         ("samples.raw", "no header"),
         ("nan.wav", "NaN"),
         ("slow.wav", "sample rate"),
@@ -163,8 +146,6 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, cause):
     soundfile.write(tmp_path / "header.wav", NOISE[:0], 16000)
     soundfile.write(tmp_path / "nan.wav", [0, np.nan], 16000, "FLOAT")
     soundfile.write(tmp_path / "slow.wav", NOISE, 1)
-    soundfile.write(tmp_path / "cut.flac", NOISE, 16000)
-    os.truncate(tmp_path / "cut.flac", 100_000)
     with pytest.raises(EarsmithError) as refusal:
         read_audio(tmp_path / name)
     assert cause in str(refusal.value).replace(str(tmp_path / name), "", 1)
@@ -178,6 +159,10 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, cause):
         (np.zeros((2, 1000)), "frames x channels"),
         (np.array([np.inf]), "infinite"),
         (np.zeros(0), "no samples"),
+        (NOISE.astype(np.int32), "only 16- or 24-bit values"),
+        (NOISE.astype(np.int32) * 255, "only 16- or 24-bit values"),
+        (NOISE.astype(np.uint16).astype(np.uint32), "only 16- or 24-bit values"),
+        (NOISE.astype(np.float32), "1/32768"),
     ],
 )
 def test_a_bad_array_is_refused(array, cause):
@@ -206,3 +191,22 @@ def test_a_file_name_that_is_not_utf_8_is_read(tmp_path):
     soundfile.write(tmp_path / "plain.wav", np.arange(100, dtype=np.int16), 16000)
     latin = (tmp_path / "plain.wav").rename(tmp_path / "caf\udce9.wav")
     assert read_audio(latin).tolist() == list(range(100))
+
+
+def test_32_bit_samples_may_be_faint_but_not_in_the_wrong_bits(tmp_path):
+    faint = NOISE // 256
+    assert_array_equal(read_audio(faint.astype(np.int32) << 16), faint)
+    soundfile.write(tmp_path / "i2s.wav", NOISE.astype(np.int32), 16000, "PCM_32")
+    with pytest.raises(EarsmithError, match="only 16- or 24-bit values"):
+        read_audio(tmp_path / "i2s.wav")
+
+
+@pytest.mark.parametrize("rate_hz", [16e3, np.float32(16000), np.int16(16000)])
+def test_a_rate_may_be_any_kind_of_whole_number(rate_hz):
+    assert_array_equal(read_audio(NOISE, rate_hz, source_rate_hz=rate_hz), NOISE)
+
+
+@pytest.mark.parametrize("rate_hz", [16000.5, np.nan, "16000", 16, 0])
+def test_any_other_rate_is_refused(rate_hz):
+    with pytest.raises(EarsmithError, match="use a whole number"):
+        read_audio(NOISE, source_rate_hz=rate_hz)

@@ -5,6 +5,8 @@ import pytest
 import soundfile
 
 import earsmith
+from earsmith.codegen.engines.base import Event
+from support import keywords
 
 DESIGN = {"scene": {}}
 
@@ -61,3 +63,27 @@ def test_long_audio_takes_no_more_memory_than_one_minute(engine, minutes):
     design = earsmith.Design.load(DESIGN)
     peak_bytes(1)  # compiles
     assert peak_bytes(minutes) < 1.1 * peak_bytes(1)
+
+
+@pytest.mark.parametrize("engine", ["sim", "host"])
+def test_a_keyword_at_the_very_end_is_heard_and_nothing_else_changes(engine):
+    samples = keywords.say("one")[: -keywords.RATE // 2]
+    others = {"scene": {}, "spectra": {}, "agc": {"audiogram": "N3"}}
+    design = others | keywords.design(keywords.model("one"))
+    plain, result = (
+        earsmith.run(samples, each, engine=engine, keep_audio=True) for each in (others, design)
+    )
+    assert result.events == [*plain.events, Event(len(samples) / 16000, "keyword", "one")]
+    assert (result.seconds, result.spectra) == (plain.seconds, plain.spectra)
+    np.testing.assert_array_equal(result.audio, plain.audio)
+    assert earsmith.timeline(samples, design).events == result.events
+
+
+def test_a_keyword_is_heard_once_wherever_the_recording_ends():
+    design, samples = (
+        earsmith.Design.load(keywords.design(keywords.model("one"))),
+        keywords.say("one"),
+    )
+    decided = round(earsmith.run(samples, design).events[0].time_s * 16000)
+    for end in (decided - 65, decided - 1, decided, decided + 1):
+        assert len(earsmith.run(samples[:end], design, keep_audio=True).events) == 1

@@ -1,5 +1,8 @@
 import os
+import signal
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -80,3 +83,12 @@ def test_an_input_is_protected_under_any_name(tmp_path):
     refuse_overwrite(tmp_path / "out.wav", [source, "-"])
     with pytest.raises(EarsmithError, match="would overwrite the input"):
         refuse_overwrite(link, ["-", source])
+
+
+def test_a_program_that_is_terminated_while_writing_leaves_nothing(tmp_path):
+    code = (
+        "import signal; from earsmith.files import atomic_write\n"
+        "with atomic_write('a'), atomic_write('b'): signal.raise_signal(signal.SIGTERM)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert not list(tmp_path.iterdir())

@@ -1,5 +1,6 @@
 """Running the `earsmith` command in a process of its own."""
 
+import signal
 import subprocess
 import sys
 
@@ -10,6 +11,18 @@ def earsmith(*arguments, status=0, stream="stdout", **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return getattr(done, stream)
+
+
+def started(*arguments):
+    """The command as it runs, with pipes to and from it."""
+
+    def unmask():  # Background jobs ignore these.
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", "earsmith", *arguments]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    return subprocess.Popen(command, **pipes, preexec_fn=unmask)
 
 
 def assert_refused(message, *arguments):

@@ -152,3 +152,23 @@ def test_the_command_on_two_channels_at_48_khz(sounds, tmp_path):
     assert "Delay: 4.31 ms" in printed
     assert "&lt;b&gt;" in (tmp_path / "a.svg").read_text()
     cli.assert_refused("end the name in .png", "analyze", "a.wav", "-o", "a.wav")
+
+
+@pytest.mark.parametrize(
+    "scaled",
+    [
+        lambda x, y: (32768 * x, y),
+        lambda x, y: (32768 * x, 32768 * y),
+        lambda x, y: (x, 32768 * y),
+        lambda x, y: (x, np.rint(32768 * y / 30)),
+    ],
+)
+def test_floats_that_hold_16_bit_values_are_refused(sounds, scaled):
+    with pytest.raises(earsmith.EarsmithError, match="1/32768"):
+        earsmith.analyze(*scaled(sounds["speech"], delayed(sounds["speech"], 40)))
+
+
+def test_one_channel_of_the_output_may_be_chosen(sounds):
+    noise = sounds["noise"]
+    result = earsmith.analyze(noise, np.column_stack([noise, noise / 2]), channel=2)
+    assert result.overall.gain_db == pytest.approx(-6.02, abs=0.01)

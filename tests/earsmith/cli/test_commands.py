@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -10,7 +11,9 @@ import pytest
 import soundfile
 import soxr
 
-from support.cli import assert_refused, earsmith
+from support.cli import assert_refused, earsmith, started
+from support.keywords import model, say
+from support.recordings import endless_wav
 
 
 @pytest.fixture
@@ -36,8 +39,7 @@ def test_run_prints_one_line_of_json_per_file_at_any_rate_and_channel_count(spee
 
 
 def test_run_reports_an_event_before_standard_input_ends(speech):
-    command = [sys.executable, "-m", "earsmith", "run", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with started("run", "-") as process:
         process.stdin.write(speech[:16000].tobytes())
         process.stdin.flush()
         assert process.stdout.readline().split()[2:] == [b"scene", b"clean_speech"]
@@ -71,6 +73,17 @@ def test_bad_audio_is_refused_and_nothing_is_written(folder, content, message):
         (["run", "my café.wav", "my café.wav", "-o", "x.wav"], "one recording at a time"),
         (["verify", "--target", "sim"], "the simulator is the reference"),
         (["budget", "--target", "host"], "no costs to measure"),
+        *(
+            ([*command.split(), "my café.wav", "--channel", "2"], "has no channel 2")
+            for command in (
+                "run",
+                "run --plot a.png",
+                "verify",
+                "budget",
+                "enroll --name word -o word.json",
+                "ear plot -o a.png",
+            )
+        ),
         (["generate", "-o", "my café.wav"], "cannot write"),
         (["generate", "-o", "x", "-d", "none.toml"], "none.toml: No such file"),
     ],
@@ -108,7 +121,7 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "earsmith", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports
-    assert not {"numpy", "numba", "pydantic", "jinja2"} & set(imports)
+    assert not {"numpy", "numba", "pydantic", "jinja2", "av"} & set(imports)
 
 
 @pytest.mark.parametrize(
@@ -131,3 +144,49 @@ def test_generate_inside_the_firmware_folder_is_refused_and_names_the_design_abo
 def test_the_demo_leaves_firmware_alone_that_is_not_its_own(folder):
     (folder / "firmware").mkdir()
     assert_refused("firmware is not the demo's", "demo", ".")
+
+
+def test_a_file_that_is_cut_short_gets_a_note():
+    os.truncate("my café.wav", 32_044)
+    assert "holds 1.00 s, but its header says 2.00" in earsmith(
+        "run", "my café.wav", stream="stderr"
+    )
+
+
+@pytest.mark.parametrize("sent_as", [np.ndarray.tobytes, endless_wav])
+def test_ctrl_c_on_a_live_stream_writes_both_files(folder, clip, sent_as):
+    speech = clip[:48_000]
+    with started("run", "-", "-o", "live.wav", "--labels", "live.txt") as process:
+        process.stdin.write(sent_as(speech))
+        process.stdin.flush()
+        assert b"clean_speech" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+    np.testing.assert_array_equal(soundfile.read("live.wav", dtype="int16")[0], speech)
+    assert "3.000000\tclean_speech" in (folder / "live.txt").read_text()
+
+
+@pytest.mark.parametrize("command", [["run", "my café.wav", "-o"], ["fit", "N3", "--plot"]])
+def test_files_are_written_although_the_reader_of_the_output_has_left(folder, command):
+    written = "out.wav" if command[0] == "run" else "out.svg"
+    with started(*command, written) as process:
+        process.stdout.close()
+        assert process.wait(timeout=60) == 0
+    assert (folder / written).stat().st_size > 10_000
+
+
+def test_a_live_run_with_no_files_to_write_ends_with_its_reader(speech):
+    with started("run", "-") as process:
+        process.stdout.close()
+        process.stdin.write(speech.tobytes())
+        process.stdin.flush()
+        assert process.wait(timeout=60) == 0
+
+
+def test_a_word_that_the_output_cannot_encode_is_escaped(folder):
+    model("one").model_copy(update={"name": "да"}).save("word.json")
+    (folder / "earsmith.toml").write_text('[keyword]\nmodels = ["word.json"]')
+    soundfile.write("word.wav", say("one"), 16000)
+    western = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert r"\u0434\u0430" in earsmith("run", "word.wav", "--labels", "out.txt", env=western)
+    assert "да" in (folder / "out.txt").read_text(encoding="utf-8")
