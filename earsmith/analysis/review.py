@@ -108,6 +108,7 @@ def report(
     targets: Sequence[str] | None = None,
     listen_from_s: float = 0,
     sample_rate_hz: int | None = None,
+    channel: int | None = None,
     checks: Checks | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -125,12 +126,15 @@ def report(
         audio,
         design,
         sample_rate_hz=sample_rate_hz,
+        channel=channel,
         excerpt_start_s=listen_from_s,
         progress=progress,
     )
     limited = None
     if design.settings.agc:
-        stream = AudioStream(audio, design.sample_rate_hz, source_rate_hz=sample_rate_hz)
+        stream = AudioStream(
+            audio, design.sample_rate_hz, source_rate_hz=sample_rate_hz, channel=channel
+        )
         chunks = reporting(stream, stream.expected_samples, progress)
         limited = limiting(design.firmware(), chunks, run.times_s)
     recording = [] if isinstance(audio, np.ndarray) else [Path(audio)]

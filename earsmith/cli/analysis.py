@@ -123,6 +123,7 @@ def report(
     listen_from: Annotated[
         float, typer.Option(metavar="SECONDS", help="Where the minute to listen to starts.")
     ] = 0,
+    channel: ChannelOption = None,
 ) -> None:
     """Write one self-contained HTML page for a design review."""
     from earsmith.analysis.review import check_page_name
@@ -130,7 +131,12 @@ def report(
     check_page_name(output)
     with progress_bar("reviewing") as progress:
         result = earsmith.report(
-            audio, design, targets=target or None, listen_from_s=listen_from, progress=progress
+            audio,
+            design,
+            targets=target or None,
+            listen_from_s=listen_from,
+            channel=channel,
+            progress=progress,
         )
     save_report(result, output)
 

@@ -80,6 +80,7 @@ def test_bad_audio_is_refused_and_nothing_is_written(folder, content, message):
                 "run --plot a.png",
                 "verify",
                 "budget",
+                "report",
                 "enroll --name word -o word.json",
                 "ear plot -o a.png",
             )
