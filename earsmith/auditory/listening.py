@@ -11,16 +11,16 @@ from earsmith.auditory.sound import FRAME_SAMPLES, Singles, features
 from earsmith.design import Design, DesignSource
 from earsmith.emulate import run
 from earsmith.evaluation.mixing import sampled_at, to_pcm
-from earsmith.files import StrPath
 from earsmith.fitting.acoustics import Floats
 from earsmith.fitting.audiogram import Audiogram
+from earsmith.fitting.audiogram import AudiogramSource as GivenAudiogram
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
 NORMAL, UNAIDED, AIDED = "normal", "unaided", "aided"
 SETTLE_S = 20
 
-AudiogramSource: TypeAlias = Audiogram | StrPath | None
+AudiogramSource: TypeAlias = GivenAudiogram | None
 
 _MAX_DELAY_SAMPLES = FRAME_SAMPLES
 

@@ -2,18 +2,30 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from earsmith.fitting.readers.cells import is_level
 from earsmith.fitting.readers.table import Caption
-from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, UNKNOWN, Term, is_known, tags, terms
+from earsmith.fitting.readers.vocabulary import (
+    EARS,
+    NUMERAL,
+    UNKNOWN,
+    WHEN_IN_USE,
+    Term,
+    is_known,
+    tags,
+    terms,
+)
 from earsmith.fixedpoint.errors import EarsmithError
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}")
 
 _CLAUSES = re.compile(r"[;:=()\[\]|]|,(?!\d)|\s[-\N{EN DASH}\N{EM DASH}]\s")
+_ALSO_WORDS = ("as", "le", "re", "li", "i", "d", "g")  # ears only in capitals
 _DENIALS = ("no", "absent", "untested")
-_FINDINGS = frozenset({"summary", "speech", "comfort", "masking"})  # that we have no use for
+# Figures that we have no use for. With its figure, as in "MCL: 65", such a word heads nothing.
+_FINDINGS = frozenset({"summary", "speech", "comfort", "masking", "limit"})
 
 
 class Clause(NamedTuple):
@@ -40,7 +52,8 @@ class Statement:
     @property
     def names_one_ear(self) -> bool:
         """Whether it surely does, as "Left" and "Ann's left ear" do, and "she left" does not."""
-        sure = (each for each in self.clauses if each.is_plain or "side" in each.tags)
+        is_bare = self.is_plain and ("side" in self.tags or not self.tags & {"person", "aid"})
+        sure = (each for each in self.clauses if is_bare or "side" in each.tags)
         return len(self.tags & EARS) == 1 and any(clause.tags & EARS for clause in sure)
 
     def says_plainly(self, tag: str) -> bool:
@@ -55,7 +68,14 @@ def statement(caption: Caption) -> Statement:
     """Names and other details are set aside, and so is what is denied, as in "Aided: no"."""
     found, key = Statement(caption), frozenset[str]()
     parts = [part.strip() for cell in caption.cells for part in _CLAUSES.split(cell)]
-    for part in filter(None, parts):
+    # Of a run of answers, as in "Aided, no, yes, no", one yes is enough.
+    runs = groupby(filter(None, parts), lambda part: tags(part) in ({"yes"}, {"no"}))
+    parts = [
+        part
+        for are_answers, run in runs
+        for part in ([max(run, key=lambda each: "yes" in tags(each))] if are_answers else run)
+    ]
+    for part in parts:
         said, words = _in_running_text(part), terms(part)
         is_detail = bool(key & {"person", "date", "detail"}) and not _is_of_the_test(said)
         if is_detail and "detail" not in key:
@@ -79,7 +99,12 @@ def _add_clause(found: Statement, text: str, said: frozenset[str]) -> None:
     if words[-1].tag in _DENIALS:
         del found.clauses[len(found.clauses) - (len(words) == 1) :]
         return
-    if level and not lead and found.clauses:  # The level is that of the words before it.
+    if words[0].tag == "no" and is_known(text):
+        return
+    if said == {"yes"} and found.clauses and found.clauses[-1].is_plain:
+        asked = found.clauses.pop().tags
+        clause = Clause(frozenset(WHEN_IN_USE.get(tag, tag) for tag in asked), is_plain=True)
+    elif level and not lead and found.clauses:  # The level is that of the words before it.
         before = found.clauses.pop()
         clause = Clause(before.tags | said, before.is_plain)
     else:
@@ -111,7 +136,8 @@ def _in_running_text(text: str) -> frozenset[str]:
     for before, (word, tag), after in zip(words, words[1:], words[2:], strict=False):
         around = {before.tag, after.tag}
         if tag in EARS:
-            counts = "side" in around or (word in ("l", "r") and after.tag == "edge")
+            is_code = word not in _ALSO_WORDS or word.upper() in re.split(r"[\W_]+", text)
+            counts = "side" in around or (is_code and after.tag != UNKNOWN)
         else:
             counts = word in ("bc", "kl") or not around <= {UNKNOWN, NUMERAL, "filler", "edge"}
         if len(word) > 2 or counts:

@@ -41,7 +41,7 @@ def is_level(text: str) -> bool:
 def marked_level(text: str) -> tuple[float | None, frozenset[str]] | None:
     """A level, and the tags of its unit and marks. 'No response' may stand without a level."""
     plain = _NO_RESPONSE.sub(" no response ", text.translate(_DASHES)).replace("*", " masked ")
-    plain = re.sub(r"[(\[](\D*)[)\]]", r" \1 ", plain)
+    plain = re.sub(r"[(\[]([^\d(\[]*)[)\]]", r" \1 ", plain)
     number = re.search(rf"(?:[+-]\s?)?{NUMBER}", plain, re.I)
     words = plain.replace(number[0], " ", 1) if number else plain
     said = tags(words)

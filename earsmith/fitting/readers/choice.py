@@ -24,14 +24,15 @@ def choose(
         return entries, Source(wanted.ear, person)
     entries, ear, ears = _of_ear(path, entries, is_main, what, wanted.ear)
     entries, date, dates = _of_date(path, entries, is_main, wanted.date)
-    return entries, Source(ear, person, date, (*people, *ears, *dates))
+    is_assumed = bool(ear) and not any(entry.ears for entry in entries)
+    return entries, Source(ear, person, date, (*people, *ears, *dates), is_assumed)
 
 
 def _of_person(
     path: StrPath, entries: list[Entry], wanted: str | None
 ) -> tuple[list[Entry], str | None, list[str]]:
     people = {" ".join(entry.person): entry.person for entry in entries if entry.person}
-    if len(people) > 1 and (stray := [entry for entry in entries if not entry.person]):
+    if len(people) > 1 and (stray := [entry for entry in entries if _lacks_person(entry)]):
         raise stray[0].fault("could be of any of the file's people", "say whose it is")
     if wanted is None:
         if len(people) > 1:
@@ -109,6 +110,10 @@ def _of_date(
     if any("discomfort" in entry.tags and entry.date not in kept for entry in entries):
         others.append("discomfort levels of another date")
     return chosen, date or None, others
+
+
+def _lacks_person(entry: Entry) -> bool:
+    return not entry.person and "summary" not in entry.tags
 
 
 def _words(name: str) -> frozenset[str]:

@@ -21,6 +21,7 @@ HIGHEST_GAIN_DB = 100
 
 _PASSED_OVER = {
     "output": "output levels",
+    "limit": "output limits",
     "aided": "aided levels",
     "threshold": "thresholds",
     "summary": "averages and other summaries",
@@ -121,7 +122,7 @@ def _named(headings: list[str]) -> frozenset[str]:
 
 def _gain_db(entry: Entry) -> float:
     # "65 dB SPL" is the speech's level, but "(dB SPL)" is the unit of what stands under it.
-    units = [re.sub(r"\d\W?\s*db\W*spl", "", text, flags=re.I) for text in entry.headings]
+    units = [re.sub(r"\d\W?\s*db[\W_]*spl", "", text, flags=re.I) for text in entry.headings]
     is_output = "spl" in _named(units) and not entry.tags & _OF_THE_INPUT
     if is_output or WRONG_UNIT in entry.tags or "spl" in tags(entry.text):
         raise entry.fault("is said to be in dB SPL", "give insertion gains, not output levels")

@@ -4,8 +4,9 @@ A title holds for all that follows it, and a section's name until the next of it
 notes could be of any value, so they may only confirm what is said elsewhere, or name the one ear.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from earsmith.files import StrPath
@@ -35,12 +36,13 @@ class Kinds(NamedTuple):
         alone = said.clauses[-1].tags if is_alone else frozenset()
         return said.tags & self.others or alone & self.everyday
 
-    def has_wrong_unit(self, said: Statement, entry: Entry) -> bool:
+    def has_wrong_unit(self, said: Statement, headed: frozenset[str]) -> bool:
         """A unit in passing, as in "calibrated in dB SPL", yields to a heading's "dB HL"."""
         return any(
-            clause.is_plain or "hl" not in entry.tags
-            for clause in said.clauses
-            if clause.tags & _UNITS - {"hl"} and not clause.tags & self.other_levels
+            clause.is_plain or "hl" not in headed
+            for before, clause in pairwise([*said.clauses[:1], *said.clauses])
+            if clause.tags & _UNITS - {"hl"}
+            and not (clause.tags | before.tags - {NUMERAL}) & self.other_levels
         )
 
 
@@ -74,6 +76,7 @@ class _Scope:
         self.has_ear_headings = all(said & EARS for said in headings)
         self.in_force = {sort: list[Statement]() for sort in (self.any_kind, _UNITS, _MASKS)}
         self.of_ear: dict[frozenset[str], Statement] = {}
+        self.resolved: dict[frozenset[str], frozenset[str]] = {}  # by the tags of the headings
         self.is_sectioned = False  # by ear, so that a caption's ear is no mere title
         self.person, self.date = tuple[str, ...](), ""
 
@@ -126,36 +129,45 @@ class _Scope:
 
     def _enter(self, statements: list[Statement]) -> None:
         for sort, stack in self.in_force.items():
-            if new := [each for each in statements if each.tags & sort and not each.levels]:
+            if new := _distinct(
+                each for each in statements if each.tags & sort and not each.levels
+            ):
                 stack[-len(new) :] = new
+        self.resolved.clear()
         sure = {each.tags & EARS: each for each in statements if each.names_one_ear}
         self.of_ear = sure or self.of_ear | {each.tags & EARS: each for each in statements}
         self.person = tuple(name for each in statements for name in each.person) or self.person
         self.date = next((each.date for each in statements if each.date), self.date)
 
     def _placed(self, entry: Entry) -> Entry:
-        said = set(entry.tags)
-        for ears, each in self.of_ear.items():
-            if not entry.ears:
-                said |= ears
-            elif each.names_one_ear and not ears & entry.ears:
-                if self.is_sectioned or (self.has_ear_headings and not ears & self.headed):
-                    raise _of_another_ear(each)
-        if not entry.tags & (self.kinds.others | self.kinds.everyday):
-            said = said.union(*(self._kind(each, entry) for each in self.in_force[self.any_kind]))
-        if any(self.kinds.has_wrong_unit(each, entry) for each in self.in_force[_UNITS]):
-            said.add(WRONG_UNIT)
-        if not entry.tags & _MASKS:
-            said |= {"masked" for each in self.in_force[_MASKS] if each.says_plainly("masked")}
+        if entry.tags not in self.resolved:
+            self.resolved[entry.tags] = self._resolve(entry.tags)
         day = DATE.match(entry.date)
         date = day[0] if day else entry.date or self.date
-        return replace(entry, tags=frozenset(said), person=entry.person or self.person, date=date)
+        person = entry.person or self.person
+        return replace(entry, tags=self.resolved[entry.tags], person=person, date=date)
 
-    def _kind(self, said: Statement, entry: Entry) -> frozenset[str]:
+    def _resolve(self, headed: frozenset[str]) -> frozenset[str]:
+        said = set(headed)
+        for ears, each in self.of_ear.items():
+            if not headed & EARS:
+                said |= ears
+            is_exclusive = self.is_sectioned or (self.has_ear_headings and not ears & self.headed)
+            if each.names_one_ear and is_exclusive and headed & EARS and not ears & headed:
+                raise _of_another_ear(each)
+        if not headed & (self.kinds.others | self.kinds.everyday):
+            said = said.union(*(self._kind(each, headed) for each in self.in_force[self.any_kind]))
+        if any(self.kinds.has_wrong_unit(each, headed) for each in self.in_force[_UNITS]):
+            said.add(WRONG_UNIT)
+        if not headed & _MASKS:
+            said |= {"masked" for each in self.in_force[_MASKS] if each.says_plainly("masked")}
+        return frozenset(said)
+
+    def _kind(self, said: Statement, headed: frozenset[str]) -> frozenset[str]:
         """What a title or a section's name makes of a value that its headings leave open."""
         if not (named := self.kinds.others_in(said)):
             return named
-        is_ruled_out = named <= _ROUTES and "air" in entry.tags
+        is_ruled_out = named <= _ROUTES and "air" in headed
         is_list = (
             len(named) > 1
             or (named <= _ROUTES and "air" in said.tags)
@@ -176,7 +188,7 @@ def _with_loose(entries: list[Entry], loose: list[Statement], kinds: Kinds) -> l
     placed = frozenset[str]().union(*{entry.tags for entry in entries})
     explained = placed | _ROUTES if all("air" in entry.tags for entry in entries) else placed
     ears = placed & EARS
-    distinct = {(*said.clauses, *said.levels): said for said in loose}.values()
+    distinct = _distinct(loose)
     for said in distinct:
         if said.levels:
             entries.append(_discomfort(said))
@@ -187,11 +199,18 @@ def _with_loose(entries: list[Entry], loose: list[Statement], kinds: Kinds) -> l
         elif said.names_one_ear and not (said.tags & ears or said.caption.is_note):
             raise _of_another_ear(said)
     with_unit = [said for said in distinct if said.tags & _UNITS and not said.levels]
-    for n, entry in enumerate(entries):
-        more = set() if entry.ears else set(ears)
-        more |= {WRONG_UNIT for said in with_unit if kinds.has_wrong_unit(said, entry)}
-        entries[n] = replace(entry, tags=entry.tags | more) if more else entry
-    return entries
+    resolved = {
+        own: own.union(
+            () if own & EARS else ears,
+            (WRONG_UNIT for said in with_unit if kinds.has_wrong_unit(said, own)),
+        )
+        for own in {entry.tags for entry in entries}
+    }
+    return [x if resolved[x.tags] == x.tags else replace(x, tags=resolved[x.tags]) for x in entries]
+
+
+def _distinct(statements: Iterable[Statement]) -> list[Statement]:
+    return list({(*said.clauses, *said.levels): said for said in statements}.values())
 
 
 def _discomfort(said: Statement) -> Entry:

@@ -15,6 +15,7 @@ class Source:
     person: str | None = None
     date: str | None = None
     passed_over: tuple[str, ...] = ()
+    is_ear_assumed: bool = False  # it was asked for, and the file names none
 
     def also(self, unused: Iterable[Entry], names: Mapping[str, str], text_lines: int) -> Self:
         """With more that was passed over: entries, by the `names` of their tags, and text."""
@@ -24,13 +25,14 @@ class Source:
         return replace(self, passed_over=(*self.passed_over, *kinds, *text))
 
     def lines(self) -> list[str]:
-        facts = {"Person": self.person, "Date": self.date}
+        assumed = f"taken to be the {self.ear}; the file names none" if self.is_ear_assumed else ""
+        facts = {"Ear": assumed, "Person": self.person, "Date": self.date}
         facts["Passed over"] = "; ".join(self.passed_over)
         return [f"{name}: {fact}" for name, fact in facts.items() if fact]
 
     def to_json(self) -> dict[str, Any]:
-        chosen = {"ear": self.ear, "person": self.person, "date": self.date}
-        return chosen | {"passed_over": list(self.passed_over)}
+        chosen = {"ear": self.ear, "ear_assumed": self.is_ear_assumed, "person": self.person}
+        return chosen | {"date": self.date, "passed_over": list(self.passed_over)}
 
 
 def kinds_of(entries: Iterable[Entry], names: Mapping[str, str]) -> list[str]:

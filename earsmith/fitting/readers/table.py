@@ -17,11 +17,11 @@ from earsmith.fitting.readers.layout import (
     score,
     split_frequency,
 )
-from earsmith.fitting.readers.vocabulary import EARS, UNKNOWN, is_known, tags
+from earsmith.fitting.readers.vocabulary import EARS, UNKNOWN, WHEN_IN_USE, is_known, tags
 from earsmith.fixedpoint.errors import EarsmithError
 
 _REMARKS = frozenset({"masked", "no response"})  # hold for one row, not for the next
-_BINARY = _REMARKS | {"masking", "response", "aided"}  # flags that may be given as 0 and 1
+_BINARY = _REMARKS | {"masking", "response", "aided", "aid"}  # flags that may be given as 0 and 1
 _FLAGS = _BINARY | {"bone", "field", "untested"}
 _MEASURES = EARS | {"threshold", "air", "discomfort", "gain"}
 
@@ -111,6 +111,8 @@ def _items(block: Block, to_hz: ToHz) -> Iterator[Entry | Caption]:
         if not found[_Role.VALUE]:
             yield Caption(row.place, [])
         person = tuple(text for _, text in found[_Role.PERSON])
+        if any(tags(text) == {"summary"} for text in person):  # "Mean" is no one's name.
+            labels, person = [*labels, *person], ()
         date = " ".join(text for _, text in found[_Role.DATE])
         for n, text in found[_Role.VALUE]:
             names = (*labels, *headings[n])
@@ -213,9 +215,9 @@ def _flag(heading: str, answer: str) -> frozenset[str]:
     said, is_yes = tags(heading), answer == "1" or "yes" in tags(answer)
     if "response" in said:
         return frozenset() if is_yes else said & EARS | {"no response"}
-    if "masking" in said:
-        said = said - {"masking"} | {"masked"}
-    return said & (_FLAGS | EARS) if is_yes and said & _FLAGS else frozenset()
+    if not (is_yes and said & _FLAGS):
+        return frozenset()
+    return frozenset(WHEN_IN_USE.get(tag, tag) for tag in said & (_FLAGS | EARS))
 
 
 def _merged_down(

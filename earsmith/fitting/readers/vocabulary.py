@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 # A tag, and its phrases in English | German | French | Spanish.
 _PHRASES = {
-    "left": "left, l, lt, le, as | links, linke, linkes, linken, li | gauche, og, g"
+    "left": "left, l, lt, le, as, os | links, linke, linkes, linken, li | gauche, og, g"
     " | izquierdo, izquierda, izq, izdo, oi, i",
     "right": "right, r, rt, re, ad | rechts, rechte, rechtes, rechten | droit, droite, od, d"
     " | derecho, derecha, der, dcho",
@@ -25,6 +25,7 @@ _PHRASES = {
     "bone": "bone, bc, mastoid, forehead | knochen, kl | osseux, osseuse, co | oseo, osea, vo",
     "aided": "aided, with hearing aid, with aid | aufblahkurve, versorgt, mit horgerat"
     " | appareille, appareillee, avec appareil, avec prothese | con audifono, con protesis",
+    "aid": "hearing aid | horgerat | appareil, prothese | audifono",
     "field": "free field, sound field, loudspeaker, ff, sf | freifeld, lautsprecher | champ libre"
     " | campo libre",
     "comfort": "mcl, comfortable, most comfortable, comfort, comfortable loudness | angenehm,"
@@ -39,15 +40,16 @@ _PHRASES = {
     " durchschnitt, summe | moyenne, moyen, ptm | media, promedio",
     "gain": "gain, insertion, reig, ig, target, prescription, prescribed | verstarkung, ziel"
     " | cible | ganancia, insercion, objetivo",
-    "output": "output, rear, reag, resr, reur, reug, mpo, ospl, sspl, coupler, cc, aided response,"
+    "output": "output, rear, reag, resr, reur, reug, coupler, cc, aided response,"
     " in situ, eardrum, splogram, ear simulator | ausgang, kuppler | sortie, coupleur"
     " | salida, acoplador",
+    "limit": "mpo, ospl, sspl, max output, maximum output",
     # Its unit.
     "level": "db, decibel, level, value, intensity | pegel, wert, dezibel | niveau, valeur,"
     " intensite | nivel, valor, intensidad",
     "hl": "hl, hearing level | horpegel | niveau d'audition | nivel de audicion",
     "spl": "spl, sound pressure | schalldruck | pression acoustique | nps, presion sonora",
-    "other unit": "db sl, sensation level, dba, dbfs, nhl, ehl, abs, csl, phon, pascal, percent",
+    "other unit": "db sl, sensation level, db a, dbfs, nhl, ehl, abs, csl, phon, pascal",
     # What befell one value.
     "masked": "masked, with masking | vertaubt, maskiert, mit vertaubung, mit maskierung"
     " | masque, masquee, avec masquage | enmascarado, enmascarada, con enmascaramiento",
@@ -61,7 +63,7 @@ _PHRASES = {
     "untested": "nt, dnt, cnt, not tested, not measured, not done, did not test,"
     " could not test, not measurable | nicht gemessen, nicht getestet | non teste, non mesure"
     " | no medido, no evaluado, no realizado",
-    "yes": "yes, true, y, x | ja, wahr | oui, vrai | si, verdadero",
+    "yes": "yes, true, on, y, x | ja, wahr | oui, vrai | si, verdadero",
     "no": "no, false, off, none, n | nein, falsch, keine | non, faux, aucun | falso",
     # Headings over something other than levels.
     "frequency": "frequency, frequencies, freq, f, hz, khz, hertz | frequenz | frequence"
@@ -83,8 +85,8 @@ _PHRASES = {
     "note": "note, comment, remark | bemerkung, kommentar, notiz, anmerkung | remarque,"
     " commentaire | nota, comentario, observacion",
     "filler": "audiogram, audiometry, audiometric, hearing, pure, tone, stimulus, signal, point,"
-    " tested, measured, result, all, are, in, of, the, for, at, only, normal, number, soft, medium,"
-    " moderate, loud, real | audiogramm, audiometrie, ton, hor, nummer, fur, leise, laut"
+    " tested, measured, result, all, are, in, of, the, for, at, only, normal, number, data, quiet, soft,"
+    " medium, moderate, loud, real | audiogramm, audiometrie, ton, hor, nummer, fur, leise, laut"
     " | audiogramme, auditif, auditive, audition, tonal, tonale, liminaire, de, du, la, en,"
     " faible, fort | audiograma, audiometria, auditivo, auditiva, audicion, del, el, numero,"
     " suave, fuerte",
@@ -97,7 +99,7 @@ _NAMES = {
     r"\b(nal\W*(nl\W?\d|rp?)|dsl(\W*v?\W?5(\.0)?a?\b)?|cam\W?2|nl\d)": "gain",
     r"\bg(?= ?\d\d(?!\d))": "gain",
     r"\b[ld]['\N{RIGHT SINGLE QUOTATION MARK}](?=[a-z])": "",
-    r"%": "percent",
+    r"%": "percent",  # which is no word of ours, so that it is not taken for punctuation
     r"#|\bn[°º]": "number",
 }
 _LONGEST_PHRASE = 4  # in words
@@ -106,6 +108,7 @@ _JOINING = ("db", "hl", "hz", "ac", "bc")  # the only short words that are looke
 _ENDINGS = ("", "s", "es", "n", "en")  # of plurals, and between the parts of German words
 
 EARS = frozenset({"left", "right"})
+WHEN_IN_USE = {"masking": "masked", "aid": "aided"}  # what "Masking: yes" says of a value
 UNKNOWN = "unknown"
 NUMERAL = "numeral"
 
@@ -123,8 +126,12 @@ def terms(text: str) -> tuple[Term, ...]:
     while start < len(words):
         for end in range(min(start + _LONGEST_PHRASE, len(words)), start, -1):
             joined = "".join(words[start:end])
-            if joined in _TAGS or (len(joined) > 5 and joined.removesuffix("s") in _TAGS):
-                found.append(Term(joined, _TAGS.get(joined) or _TAGS[joined[:-1]]))
+            # "U.C.L." is one word and "no response" one phrase, but "R ear" is not "REAR".
+            known = _TAGS if end - start in (1, len(joined)) else _TAGS_OF_SEVERAL
+            if tag := known.get(joined) or (
+                len(joined) > 5 and known.get(joined.removesuffix("s"))
+            ):
+                found.append(Term(joined, tag))
                 break
         else:
             found += _compound(joined) or [Term(joined, NUMERAL if joined.isdigit() else UNKNOWN)]
@@ -167,8 +174,10 @@ def _compound(word: str) -> tuple[Term, ...]:
     return ()
 
 
-_TAGS = {
-    "".join(_words(phrase)): tag
+_SPLIT = {
+    tuple(_words(phrase)): tag
     for tag, phrases in _PHRASES.items()
     for phrase in re.split(r"[,|]", phrases)
 }
+_TAGS = {"".join(words): tag for words, tag in _SPLIT.items()}
+_TAGS_OF_SEVERAL = {"".join(words): tag for words, tag in _SPLIT.items() if len(words) > 1}

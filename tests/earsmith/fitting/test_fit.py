@@ -162,6 +162,7 @@ def test_fit_shows_what_it_read(saved, folder):
         "no_response_hz": [2000],
         "masked_hz": [1000],
         "ear": "left",
+        "ear_assumed": False,
         "person": None,
         "date": "2021-03-04",
         "passed_over": ["the right ear", "bone conduction", "other text on 3 lines"],

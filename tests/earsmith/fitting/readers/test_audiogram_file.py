@@ -30,6 +30,9 @@ LAYOUTS = {
     "total": "ear tested,hz,dB|L,500,20|L,1000,32.5|L,2000,50|Total,3500,102.5",
     "repeated": "Hz,Left|500,20|1000,32.5|Hz,Left|1000,32.5|2000,50",
     "row numbers, across": ",Ear,500,1000,2000|0,R,1,2,3|1,L,20,32.5,50",
+    "total of people": "Name,Ear,500,1k,2k|Ann,R,1,2,3|Ann,L,20,32.5,50|Total,,21,34.5,53",
+    "sides of other things": "Handedness,Right|Patient: Smith, R|Hz,Left|500,20|1k,32.5|2k,50|"
+    "WRS,92%|No UCL measured",
     "row IDs": "ID,Hz,Left|1,500,20|2,1000,32.5|3,2000,50",
     "row numbers, headed": "No.,Hz,Left|1,500,20|2,1000,32.5|3,2000,50",
     "German": "Frequenz;Hörschwelle re;Luftleitung links;KL li|500;1;20;5|1k;2;32,5;5|2k;3;50;5",
@@ -146,6 +149,10 @@ def test_discomfort_is_the_lowest_measured_level_in_db_spl(load):
         ("Hz,Left,Destro UCL|500,20,90|1k,30,90|2k,50,90", None, "'Destro UCL' has a heading"),
         (",500,1k,2k|L,9,9,9|Bone|L,5,5,5|Fastidio|L,90,90,90", None, "line 5: .* section's name"),
         (",500,1k,2k|AC,9,9,9|Left ear|UCL,90,90,90", None, "line 3: .* values of no named ear"),
+        ("Ann Example_OD_2021|Hz,dB|500,20|1k,30|2k,50", "left", "thresholds for the left ear"),
+        ("Hearing aids: yes|Hz,L|500,20|1k,30|2k,50", None, "the rest is aided levels"),
+        (",500,1k,2k|L,20,30,50|Aided,no,yes,no", None, "line 3: .* another kind"),
+        ("R ear|Hz,dB|500,20|1k,30|2k,50", "left", "thresholds for the left ear"),
         ("", None, "no row or column of frequencies"),
         ("500,20|" * 100_001, None, "over the limit"),
     ],
@@ -218,6 +225,11 @@ def test_other_kinds_of_level_are_never_thresholds(load, layout):
 def test_a_discomfort_level_counts_wherever_it_stands(load, text):
     audiogram = load(text, "right")
     assert (audiogram.loss_db_hl, audiogram.discomfort_db_hl) == ((20, 30, 50), (None, 85, None))
+
+
+def test_an_ear_that_the_file_does_not_name_is_said_to_be_assumed(load):
+    assert load(PLAIN).ear is None
+    assert "Ear: taken to be the left; the file names none" in load(PLAIN, "left").lines()
 
 
 def test_flags_mark_their_own_row_and_ear(load):
