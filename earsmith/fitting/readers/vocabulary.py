@@ -85,8 +85,9 @@ _PHRASES = {
     "note": "note, comment, remark | bemerkung, kommentar, notiz, anmerkung | remarque,"
     " commentaire | nota, comentario, observacion",
     "filler": "audiogram, audiometry, audiometric, hearing, pure, tone, stimulus, signal, point,"
-    " tested, measured, result, all, are, in, of, the, for, at, only, normal, number, data, quiet, soft,"
-    " medium, moderate, loud, real | audiogramm, audiometrie, ton, hor, nummer, fur, leise, laut"
+    " tested, measured, result, all, are, in, of, the, for, at, only, normal, number, data,"
+    " quiet, soft, medium, moderate, loud, real"
+    " | audiogramm, audiometrie, ton, hor, nummer, fur, leise, laut"
     " | audiogramme, auditif, auditive, audition, tonal, tonale, liminaire, de, du, la, en,"
     " faible, fort | audiograma, audiometria, auditivo, auditiva, audicion, del, el, numero,"
     " suave, fuerte",
