@@ -65,12 +65,15 @@ def read_levels(path: Path, wanted: Source) -> Levels:
     used = list(filter(_is_used, entries))
     in_hl = {_what(entry) for entry in used if not entry.tags & _OTHER_UNITS}
     masked = {_what(entry) for entry in used if "masked" in entry.tags}
+    has_curve = any(hz and is_discomfort for hz, is_discomfort in in_hl)
     thresholds, limits = list[tuple[Entry, float]](), list[tuple[Entry, float]]()
     for entry in used:
         if entry.tags & _OTHER_UNITS and _what(entry) in in_hl:
             unused.append(_tagged(entry, "converted"))
         elif "discomfort" in entry.tags and "no response" in entry.tags:
             unused.append(_tagged(entry, "unreached"))
+        elif has_curve and entry.frequency_hz is None and {"summary"} in map(tags, entry.headings):
+            unused.append(_tagged(entry, "summary"))
         elif "discomfort" in entry.tags:
             limits.append((entry, _level_db_hl(entry)))
         elif "masked" not in entry.tags and _what(entry) in masked:

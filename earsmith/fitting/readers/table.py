@@ -225,6 +225,8 @@ def _merged_down(
 ) -> list[str]:
     """An empty label takes the one above, as merged cells do, unless one before it has changed."""
     merged = list(cells)
+    if any(tags(text) == {"summary"} for text in cells):
+        return merged
     for n, role in enumerate(roles):
         if role in (_Role.LABEL, _Role.PERSON, _Role.DATE):
             if cells[n] and cells[n] != above[n] and role == _Role.LABEL:

@@ -219,6 +219,8 @@ def test_other_kinds_of_level_are_never_thresholds(load, layout):
         "UCL,Ear,500,1000,2000|85,Right,20,30,50",
         "Hz,Right,Notes|500,20,|1000,30,UCL 85|2000,50,",
         "Hz,500,1k,2k|Right,20,30,50|Bone|Right,5,5,5|Uncomfortable levels|Right,,85,",
+        "Hz,Right,Right UCL|500,20,|1000,30,85|2000,50,|Total,100,285",
+        "Name,Ear,Type,500,1k,2k|Ann,R,AC,20,30,50|Ann,R,UCL,,85,|Total,,,20,115,50",
         "Thresholds and UCL|Hz,Right,Right UCL|500,20,|1000,30,85|2000,50,",
     ],
 )
