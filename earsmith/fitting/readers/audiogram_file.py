@@ -72,7 +72,7 @@ def read_levels(path: Path, wanted: Source) -> Levels:
             unused.append(_tagged(entry, "converted"))
         elif "discomfort" in entry.tags and "no response" in entry.tags:
             unused.append(_tagged(entry, "unreached"))
-        elif has_curve and entry.frequency_hz is None and {"summary"} in map(tags, entry.headings):
+        elif has_curve and _is_summary(entry):
             unused.append(_tagged(entry, "summary"))
         elif "discomfort" in entry.tags:
             limits.append((entry, _level_db_hl(entry)))
@@ -184,6 +184,10 @@ def _is_used(entry: Entry) -> bool:
 
 def _is_threshold(entry: Entry) -> bool:
     return _is_used(entry) and "discomfort" not in entry.tags
+
+
+def _is_summary(entry: Entry) -> bool:
+    return entry.frequency_hz is None and any(tags(text) == {"summary"} for text in entry.headings)
 
 
 def _what(entry: Entry) -> tuple[float | None, bool]:
