@@ -109,7 +109,9 @@ class AudioStream:
 
     @property
     def channels_differ(self) -> bool:
-        return self.channels > 1 and not all(survey.alike for survey in self._surveys.values())
+        """Of those that would be mixed. For a live source, in what has been read so far."""
+        mixed = self._channel is None and bool(self.live or self.channels > 1)
+        return mixed and not all(survey.alike for survey in self._surveys.values())
 
     def length(self, most_s: float = np.inf) -> int:
         """The number of samples, for which a file is decoded. The count stops beyond `most_s`."""

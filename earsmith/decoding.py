@@ -121,6 +121,9 @@ def piped_pieces(read: Callable[[int], bytes], name: str, note: Note) -> Iterato
         with _opened(pipe, name, {"probesize": "32"}) as (container, stream):
             frames = _frames(container, stream, name, note)
             yield from _gathered(frames, stream.codec_context.name, 1, None)
+    except EarsmithError as error:
+        # An MP4's index is mostly at its end, from where a pipe cannot go back.
+        raise EarsmithError(f"{error}; or name the file, as not all can be piped") from error
     finally:
         if pipe.failure:
             raise pipe.failure

@@ -81,28 +81,33 @@ def _left_and_right(probe: AudioStream, channel: int | None) -> list[int | None]
 
 
 def _one(probes: list[AudioStream], channel: int | None) -> list[int | None]:
-    """The channel of each. The mean of two ears is not what an aid heard."""
-    for probe in probes:
-        if channel is None and probe.channels_differ:
-            raise EarsmithError(
-                f"the channels of {probe.name} differ; choose the one to analyse with --channel N"
-            )
+    """The channel of each. A mono recording needs none, if the other has a choice."""
     most = max(probe.channels for probe in probes)
     return [None if probe.channels == 1 < most else channel for probe in probes]
 
 
 def _read(stream: AudioStream, name: str, most: float) -> Samples:
+    _check_channels(stream)
     blocks = [np.empty(0, np.float32)]
     for block in stream.floats():
         sizes = np.abs(block)
         whole = sizes.max(initial=0) > 1 and np.array_equal(block, np.rint(block))
         require_unit_scale(name, sizes, 1 if whole else most)
         blocks.append(block.astype(np.float32))
+    _check_channels(stream)  # Those of standard input are known only now.
     sound = np.concatenate(blocks)
     _check_length(name, len(sound) / stream.rate_hz)
     if not np.ptp(sound):
         raise EarsmithError(f"{name} is silent; check the recording")
     return sound
+
+
+def _check_channels(stream: AudioStream) -> None:
+    """The mean of two ears is not what an aid heard."""
+    if stream.channels_differ:
+        raise EarsmithError(
+            f"the channels of {stream.name} differ; choose the one to analyse with --channel N"
+        )
 
 
 def _check_coherence(before: Samples, after: Samples, rate_hz: int) -> None:

@@ -72,6 +72,13 @@ def test_a_piped_wav_takes_no_other_rate(pipe, speech):
         read_audio("-", source_rate_hz=8000)
 
 
+def test_the_two_ears_of_a_piped_wav_are_not_analysed_as_one(pipe, speech):
+    pipe.write(endless_wav(np.column_stack([speech, speech[::-1]])[:4000]))
+    pipe.close()
+    with pytest.raises(EarsmithError, match="channels of standard input differ"):
+        earsmith.analyze(speech, "-")
+
+
 def test_ctrl_c_ends_the_input_and_keeps_all_that_had_arrived(pipe, speech):
     def interrupt(done, total):
         if done == 1000:
