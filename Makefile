@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/ready
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-all lint models bench clean
+.PHONY: demo test test-all test-lowest lint models bench clean
 
 demo: $(READY)
 	$(BIN)/earsmith demo build/demo
@@ -18,6 +18,16 @@ test-all: $(READY)
 	@tools/install-packages a56 hatari g++ gcc-arm-none-eabi libnewlib-arm-none-eabi \
 		chromium cmake cppcheck qemu-system-arm
 	$(PYTEST)
+
+# The fast suite on the lowest version of each dependency that pyproject.toml admits.
+test-lowest:
+	@tools/install-packages a56 hatari g++
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/pip install --quiet uv
+	build/lowest/bin/python -m uv pip install --resolution lowest-direct --editable .
+	build/lowest/bin/pip freeze --exclude-editable > build/lowest/versions.txt
+	build/lowest/bin/pip install --quiet --constraint build/lowest/versions.txt --editable ".[dev]"
+	build/lowest/bin/pytest -n auto --dist worksteal -m "not slow"
 
 lint: $(READY) build/installed
 	$(BIN)/ruff check .
