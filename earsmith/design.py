@@ -7,7 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, InstanceOf, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    StrictFloat,
+    field_validator,
+    model_validator,
+)
 
 from earsmith.codegen.budget import TOTAL
 from earsmith.codegen.engines import TARGETS
@@ -17,8 +24,10 @@ from earsmith.codegen.toolchain import Toolchain
 from earsmith.documents import Section, check, known_keys
 from earsmith.files import StrPath, read_text, write_text
 from earsmith.fitting.audiogram import Audiogram
-from earsmith.fitting.settings import AgcSettings, Fitting
-from earsmith.fixedpoint.blocks.agc import EVERY_TICK, agc_block
+from earsmith.fitting.settings import AgcSettings, Fitting, in_hz
+from earsmith.fitting.transducers import Response, Transducers
+from earsmith.fixedpoint.blocks.agc import agc_block
+from earsmith.fixedpoint.blocks.compressors import EVERY_TICK
 from earsmith.fixedpoint.blocks.frontend import FRAME, frontend
 from earsmith.fixedpoint.blocks.keyword import keyword_block
 from earsmith.fixedpoint.blocks.spectra import spectra_block
@@ -35,10 +44,18 @@ MAX_KEYWORDS = 16
 _SHIPPED = Path(__file__).parent / "data" / FILE_NAME
 
 
+ResponseSetting: TypeAlias = Annotated[
+    dict[float, StrictFloat], Field(min_length=1), BeforeValidator(in_hz)
+]
+
+
 class AudioSettings(Section):
     sample_rate_hz: int = SAMPLE_RATE_HZ
     input_full_scale_db_spl: float = Field(default=110, ge=60, le=150)
     output_full_scale_db_spl: float = Field(default=120, ge=60, le=150)
+    microphone_noise_db_spl: float = Field(default=30, ge=0, le=60)
+    microphone_response: ResponseSetting | None = None
+    receiver_response: ResponseSetting | None = None
 
     @field_validator("sample_rate_hz")
     @classmethod
@@ -46,6 +63,15 @@ class AudioSettings(Section):
         if rate_hz not in SAMPLE_RATES_HZ:
             raise ValueError(f"should be {' or '.join(map(str, SAMPLE_RATES_HZ))}")
         return rate_hz
+
+    def transducers(self) -> Transducers:
+        return Transducers(
+            self.input_full_scale_db_spl,
+            self.output_full_scale_db_spl,
+            self.microphone_noise_db_spl,
+            Response(self.microphone_response) if self.microphone_response else Response(),
+            Response(self.receiver_response) if self.receiver_response else Response(),
+        )
 
 
 class SceneSettings(Section):
@@ -183,6 +209,10 @@ class Design:
         return open_keywords(keyword.models, self.folder) if keyword else []
 
     @cached_property
+    def transducers(self) -> Transducers:
+        return self.settings.audio.transducers()
+
+    @cached_property
     def fitting(self) -> Fitting | None:
         return self.settings.agc.fitting(self.folder) if self.settings.agc else None
 
@@ -203,9 +233,8 @@ class Design:
         if spectra := self.settings.spectra:  # The scene block is the first.
             blocks.append(spectra_block(front, blocks[0], spectra.time_constant_s, full_scale))
         if (agc := self.settings.agc) and (fitting := self.fitting):
-            audio = self.settings.audio
-            calibration = audio.input_full_scale_db_spl, audio.output_full_scale_db_spl
-            blocks.append(agc_block(front, agc.parameters(fitting, front, blocks, *calibration)))
+            parameters = agc.parameters(fitting, front, blocks, self.transducers)
+            blocks.append(agc_block(front, parameters))
         return replace(front, blocks=tuple(blocks))
 
     def _keyword_block(self, front: Pipeline, settings: KeywordSettings) -> Block:

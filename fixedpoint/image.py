@@ -15,7 +15,7 @@ from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Setting
 
-MAGIC = 0x4531  # "E1": the 1 is the format's version
+MAGIC = 0x4532  # "E2": the 2 is the format's version
 MODULUS = 65521  # the largest prime under 2**16, as in Adler-32
 HEADER_WORDS, CHECKSUM_WORDS = 3, 2
 

@@ -18,6 +18,7 @@ from earsmith.fixedpoint.stage import Setting, Stage, Table
 from earsmith.fixedpoint.stages.affinity import Affinity
 from earsmith.fixedpoint.stages.centroid import Centroid
 from earsmith.fixedpoint.stages.chain import Chain
+from earsmith.fixedpoint.stages.channels import Channels
 from earsmith.fixedpoint.stages.codeword import Codeword
 from earsmith.fixedpoint.stages.context import Context
 from earsmith.fixedpoint.stages.contrast import Contrast
@@ -25,15 +26,17 @@ from earsmith.fixedpoint.stages.curve import Curve
 from earsmith.fixedpoint.stages.deltas import Deltas
 from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.emissions import Emissions, pack
+from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.fixedpoint.stages.fir import Fir
-from earsmith.fixedpoint.stages.gain_law import GainLaw
 from earsmith.fixedpoint.stages.gain_mix import GainMix
 from earsmith.fixedpoint.stages.hmm_forward import HmmForward
 from earsmith.fixedpoint.stages.logarithm import Logarithm
 from earsmith.fixedpoint.stages.lookup import Lookup
 from earsmith.fixedpoint.stages.program import Program
 from earsmith.fixedpoint.stages.spectrum import SIZE, Spectrum
+from earsmith.fixedpoint.stages.true_peak import TruePeak
+from earsmith.fixedpoint.stages.two_source import TwoSource
 from earsmith.fixedpoint.stages.viterbi import Viterbi
 
 
@@ -191,8 +194,31 @@ def _(stage: Curve) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: GainLaw) -> dict[str, Region]:
+def _(stage: Channels) -> dict[str, Region]:
     return {"references": as_it_is(stage.references_q8)}
+
+
+@regions.register
+def _(stage: TwoSource) -> dict[str, Region]:
+    return {"starts_q8": as_it_is(stage.starts_q8), "margins_q8": as_it_is(stage.margins_q8)}
+
+
+@regions.register
+def _(stage: Expander) -> dict[str, Region]:
+    return {"floors": as_it_is(stage.floors_q8)}
+
+
+@regions.register
+def _(stage: TruePeak) -> dict[str, Region]:
+    even, guard = np.array(stage.even_q8), stage.guard_q9.values
+    taps = {
+        "even": table(
+            f"{stage.name}_even", np.r_[even, even[::-1]] << 15, "interpolator, Q8 << 15"
+        ),
+        "guard": table(stage.guard_q9.name, np.r_[guard, -guard[::-1]] << 14, "high-pass, << 14"),
+    }
+    line = scratch(stage.history.size + stage.source.size)
+    return line | {name: replace(region, fast=True) for name, region in taps.items()}
 
 
 @regions.register

@@ -27,6 +27,7 @@ from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stages.fir import FADE, LOOK_AHEAD
 
 TICKS_PER_S = RATE // TICK_SAMPLES
+FILTER_INPUTS = "agc_offset.value_q6", "agc_taps.taps", "agc_taps.shift"
 _LATE = int(DELAY_SAMPLES["look-ahead"] + DELAY_SAMPLES["filter"])
 
 
@@ -147,18 +148,21 @@ def splatter_db(speech: FloatArray) -> float:
     """
     low_pass = signal.firwin(511, 2000, window=("kaiser", 14), fs=RATE)
     sound = signal.oaconvolve(at_level(speech, 65, 30), low_pass, "same")
-    output = exact_filter(sound, *play(design(), sound, "agc_taps.taps", "agc_taps.shift"))
+    output = exact_filter(sound, *play(design(), sound, *FILTER_INPUTS))
     hz, power = signal.welch(output[RATE:], RATE, ("kaiser", 14), 1024)
     return float(10 * np.log10(power[hz > 4000].sum() / power.sum()))
 
 
-def exact_filter(sound: FloatArray, half_taps: IntArray, shifts: IntArray) -> FloatArray:
-    """The time-varying FIR in floating point, with one row of taps per tick."""
+def exact_filter(
+    sound: FloatArray, offsets_q6: IntArray, half_taps: IntArray, shifts: IntArray
+) -> FloatArray:
+    """The time-varying FIR in floating point, with one offset and one row of taps per tick."""
     taps = np.hstack([half_taps, half_taps[:, ::-1]]) / 2.0**shifts
-    line = np.concatenate([np.zeros(taps.shape[1] - 1 + LOOK_AHEAD), sound])
+    line = np.concatenate([np.full(taps.shape[1] - 1 + LOOK_AHEAD, offsets_q6[0, 0] >> 6), sound])
     windows = sliding_window_view(line, taps.shape[1])[: len(sound)].reshape(
         len(taps), TICK_SAMPLES, -1
     )
+    windows = windows - offsets_q6[:, :, None] / 64
     new, old = (
         np.einsum("tnk,tk->tn", windows, h) for h in (taps, np.vstack([0 * taps[0], taps[:-1]]))
     )

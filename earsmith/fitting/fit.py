@@ -19,8 +19,10 @@ from earsmith.fitting.image_file import write_image
 from earsmith.fitting.settings import Fitting
 from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks import agc
-from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz, responses
+from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz
+from earsmith.fixedpoint.blocks.compressors import LOUD_DB_SPL, NORMAL_DB_SPL, SOFT_DB_SPL
 from earsmith.fixedpoint.blocks.frontend import band_levels, level_q8
+from earsmith.fixedpoint.blocks.tap_matrix import responses
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.simulator import Simulator
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FREQUENCIES_HZ = (250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 5000, 6000)
-LEVELS_DB_SPL = (agc.SOFT_DB_SPL, agc.NORMAL_DB_SPL, agc.LOUD_DB_SPL)
+LEVELS_DB_SPL = (SOFT_DB_SPL, NORMAL_DB_SPL, LOUD_DB_SPL)
 TOLERANCE_DB = 5
 _CLEAN_SPEECH_S = 14  # at the start of the synthetic clip
 _REPEATS = 8  # of that speech; the compressor settles on all but the last
@@ -125,7 +127,7 @@ def fit(
     assert fitted.fitting
     ceiling_db_spl = min(built.fitting.max_output_db_spl, fitted.fitting.max_output_db_spl)
     values = {setting.name: setting.values for setting in fitted.pipeline.settings}
-    (ceiling,) = (stage.ceiling for stage in built.pipeline.stages if isinstance(stage, Limiter))
+    (ceiling,) = (stage.threshold for stage in built.pipeline.stages if isinstance(stage, Limiter))
     values[ceiling.name] = np.minimum(values[ceiling.name], ceiling.values)
     rate_hz, gain_db = built.pipeline.sample_rate_hz, fitted.fitting.prescription.gain_db
     return Fit(
@@ -204,18 +206,16 @@ def _achieved_db(design: Design) -> dict[int, FloatArray]:
     about_mean_q8 = frames_q8 - 256 * np.log2(power.mean(axis=0))
     weights = power[:, np.abs(band_centres_hz(pipeline) - hz[:, None]).argmin(axis=1)]
 
-    achieved = {}
-    full_scale_in, full_scale_out = (
-        settings.audio.input_full_scale_db_spl,
-        settings.audio.output_full_scale_db_spl,
-    )
+    achieved, device = {}, design.transducers
+    full_scale_in, full_scale_out = device.input_full_scale_db_spl, device.output_full_scale_db_spl
     for level in LEVELS_DB_SPL:
         bands_db_spl = speech_level_db_spl(edges_hz[:-1], edges_hz[1:], level)
+        bands_db_spl += device.microphone.at(band_centres_hz(pipeline))
         levels_q8 = about_mean_q8 + [level_q8(each - full_scale_in) for each in bands_db_spl]
         heard = np.tile(levels_q8.round().astype(np.int32), (_REPEATS, 1))
         trace = Simulator(pipeline).run_levels(heard, [filters.taps, filters.shift])
         taps = (trace[filters.taps] / 2.0 ** trace[filters.shift])[-len(frames_q8) :]
         gains = (taps @ responses(hz, rate_hz).T) ** 2
         digital_db = 10 * np.log10(np.average(gains, axis=0, weights=weights))
-        achieved[level] = digital_db + full_scale_out - full_scale_in
+        achieved[level] = digital_db + full_scale_out - full_scale_in + device.gain_db(hz)
     return achieved

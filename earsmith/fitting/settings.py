@@ -11,18 +11,40 @@ import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, PrivateAttr, Tag, model_validator
 
 from earsmith.documents import Section, lower_case_keys, unknown
-from earsmith.fitting.acoustics import on_log_frequency, speech_level_db_spl
+from earsmith.fitting.acoustics import (
+    Floats,
+    on_log_frequency,
+    speech_level_db_spl,
+    threshold_db_spl,
+)
 from earsmith.fitting.audiogram import Audiogram
 from earsmith.fitting.prescription import Prescription, prescribe
 from earsmith.fitting.readers.cells import keyed_by_frequency
+from earsmith.fitting.transducers import Transducers
 from earsmith.fixedpoint.blocks import agc
-from earsmith.fixedpoint.blocks.auditory_scale import KNOTS, KNOTS_HZ, band_edges_hz
+from earsmith.fixedpoint.blocks.auditory_scale import (
+    KNOTS,
+    KNOTS_HZ,
+    LOW_HZ,
+    band_centres_hz,
+    band_edges_hz,
+)
+from earsmith.fixedpoint.blocks.compressors import (
+    NORMAL_DB_SPL,
+    Compressor,
+    DualFrontEndAgc,
+    Multiband,
+    TwoSourceAgc,
+)
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.fixedpoint.stages.program import KEEP, YIELD
 
 MAX_PROGRAMS = 64
 _LEAST_OUTPUT_DBFS = -50  # a ceiling of 146; any lower leaves the audio too few bits
+# Noise is to be 5 dB under the threshold, or at most 3 dB up. The rest is for the filter's errors.
+_INAUDIBLE_DB, _UNAMPLIFIED_DB = 9, -1
+_RUMBLE_DB = 10
 _OWN_KEYS = {
     "two-source": set(),
     "multiband": {"attack_ms", "release_ms"},
@@ -30,7 +52,7 @@ _OWN_KEYS = {
 }
 
 
-def _in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
+def in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
     try:
         return keyed_by_frequency(curve)
     except EarsmithError as error:
@@ -46,7 +68,7 @@ _loosely = BeforeValidator(
 _any_case = BeforeValidator(lambda table: lower_case_keys(table, "label"))
 Offset: TypeAlias = Annotated[float, Field(ge=-24, le=24, strict=True)]
 Step: TypeAlias = Annotated[float, Field(ge=-12, le=12, strict=True)]
-Curve: TypeAlias = Annotated[dict[float, Offset], Field(min_length=1), BeforeValidator(_in_hz)]
+Curve: TypeAlias = Annotated[dict[float, Offset], Field(min_length=1), BeforeValidator(in_hz)]
 ProgramSetting: TypeAlias = Annotated[
     Annotated[Offset, Tag("dB")]
     | Annotated[Curve, Tag("Hz")]
@@ -62,6 +84,16 @@ class Fitting:
     audiogram: Audiogram | None
     prescription: Prescription
     max_output_db_spl: float
+
+    def quiet_gain_db(self, hz: Floats, device: Transducers, rate_hz: int) -> Floats:
+        """The gain at which the microphone's noise is inaudible, or else no louder than it is.
+
+        Without an audiogram, hearing is taken to be normal.
+        """
+        heard_db_spl = threshold_db_spl(hz) + (self.audiogram.loss_at(hz) if self.audiogram else 0)
+        third_octave_hz = hz * (2 ** (1 / 6) - 2 ** (-1 / 6))
+        noise_db_spl = device.noise_db_spl + 10 * np.log10(third_octave_hz / (rate_hz / 2))
+        return np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB)
 
 
 class AgcSettings(Section):
@@ -121,39 +153,52 @@ class AgcSettings(Section):
         return Fitting(audiogram, prescription, ceiling)
 
     def parameters(
-        self,
-        fitting: Fitting,
-        front: Pipeline,
-        blocks: Sequence[Block],
-        input_full_scale_db_spl: float,
-        output_full_scale_db_spl: float,
+        self, fitting: Fitting, front: Pipeline, blocks: Sequence[Block], device: Transducers
     ) -> agc.AgcParameters:
         """`blocks` may select programs; a later one overrules an earlier one."""
-        if fitting.max_output_db_spl < output_full_scale_db_spl + _LEAST_OUTPUT_DBFS:
-            lowered = fitting.max_output_db_spl < self.max_output_db_spl
-            raise EarsmithError(
-                f"{'the discomfort level' if lowered else 'a ceiling'} of "
-                f"{fitting.max_output_db_spl:g} dB SPL is more than "
-                f"{-_LEAST_OUTPUT_DBFS} dB under the output's full scale, which leaves the audio "
-                "too few bits; use a receiver with a lower output_full_scale_db_spl"
-            )
-        compressors: dict[str, agc.Compressor] = {
-            "two-source": agc.TwoSourceAgc(),
-            "multiband": agc.Multiband(self.attack_ms / 1000, self.release_ms / 1000),
-            "dual-front-end": agc.DualFrontEndAgc(self.threshold_db_spl, self.ratio),
-        }
-        edges_hz = band_edges_hz(front)
+        edges_hz, centres_hz = band_edges_hz(front), band_centres_hz(front)
+        speech_db_spl = speech_level_db_spl(edges_hz[:-1], edges_hz[1:], NORMAL_DB_SPL)
+        heard_db_spl = speech_db_spl + device.microphone.at(centres_hz)
+        # Noise of any colour is well under its whole level in one band, unless it is rumble.
+        floors_db_spl = device.noise_db_spl + _RUMBLE_DB * (centres_hz < LOW_HZ * 0.75)
         curves = [_at_knots(program) for program in self._curves().values()]
         return agc.AgcParameters(
-            fitting.prescription.gain_db,
-            speech_level_db_spl(edges_hz[:-1], edges_hz[1:], agc.NORMAL_DB_SPL),
-            compressors[self.algorithm],
-            input_full_scale_db_spl,
-            output_full_scale_db_spl,
-            fitting.max_output_db_spl,
+            lambda hz, level: fitting.prescription.gain_db(hz, level) - device.gain_db(hz),
+            lambda hz: fitting.quiet_gain_db(hz, device, front.sample_rate_hz) - device.gain_db(hz),
+            heard_db_spl,
+            floors_db_spl + np.maximum(device.microphone.at(centres_hz), 0),
+            self._compressor(device, _total_db(heard_db_spl) - _total_db(speech_db_spl)),
+            device.input_full_scale_db_spl,
+            device.output_full_scale_db_spl,
+            self._ceiling_db_spl(fitting, device, front.sample_rate_hz),
             np.reshape(curves, (-1, KNOTS)),
             self._selectors(blocks),
         )
+
+    def _compressor(self, device: Transducers, microphone_db: float) -> Compressor:
+        """`microphone_db` is what the microphone's response adds to the level of speech."""
+        if self.algorithm == "two-source":
+            return TwoSourceAgc()
+        if self.algorithm == "multiband":
+            return Multiband(self.attack_ms / 1000, self.release_ms / 1000)
+        threshold_dbfs = self.threshold_db_spl + microphone_db - device.input_full_scale_db_spl
+        return DualFrontEndAgc(self.threshold_db_spl, threshold_dbfs, self.ratio)
+
+    def _ceiling_db_spl(self, fitting: Fitting, device: Transducers, rate_hz: int) -> float:
+        """At 1 kHz, so that it holds where the receiver is loudest."""
+        resonance_db = device.receiver.greatest_db(rate_hz)
+        ceiling_db_spl = fitting.max_output_db_spl - resonance_db
+        if ceiling_db_spl < device.output_full_scale_db_spl + _LEAST_OUTPUT_DBFS:
+            lowered = fitting.max_output_db_spl < self.max_output_db_spl
+            raise EarsmithError(
+                f"{'the discomfort level' if lowered else 'a ceiling'} of "
+                f"{fitting.max_output_db_spl:g} dB SPL"
+                + (f", less {resonance_db:.0f} dB for the receiver's peak," * (resonance_db > 0))
+                + f" is more than {-_LEAST_OUTPUT_DBFS} dB under the output's full scale, which "
+                "leaves the audio too few bits; use a receiver with a lower "
+                "output_full_scale_db_spl"
+            )
+        return ceiling_db_spl
 
     def _curves(self) -> dict[str, float | dict[float, float]]:
         """The programs that have offsets, in the order of their numbers."""
@@ -184,6 +229,10 @@ class AgcSettings(Section):
                 actions = [(numbers.get(each, otherwise), self.volume.get(each, 0)) for each in own]
                 selectors.append(agc.Selector(block, actions))
         return selectors
+
+
+def _total_db(levels_db: Floats) -> float:
+    return float(10 * np.log10(np.sum(10 ** (levels_db / 10))))
 
 
 def _at_knots(offsets_db: float | dict[float, float]) -> np.ndarray:

@@ -27,9 +27,11 @@ class FilterDesign(Stage):
         super().__init__(name, schedule)
         self.gains_q8 = self.input("gains_q8", gains_q8, ANY)
         shape = ANY, gains_q8.size
+        # Rounding the running sums carries each weight's error into the next, as for the taps.
+        sums_q15 = quantise(self.given("matrix_q15", matrix, shape).cumsum(axis=0), 15)
         self.matrix_q15 = self.setting(
             "matrix_q15",
-            quantise(self.given("matrix_q15", matrix, shape), 15),
+            np.diff(sums_q15, axis=0, prepend=0),
             shape,
             (-MAX_WEIGHT_Q15, MAX_WEIGHT_Q15),
             "one row of knot weights per tap",

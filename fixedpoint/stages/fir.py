@@ -1,7 +1,8 @@
 """A symmetric FIR whose taps change every tick, with a short cross-fade from the last ones.
 
 The audio is delayed by a look-ahead, so a gain meets the samples that it was measured on. The
-result keeps 24 bits, 48 dB above the output's full scale, for the limiter to bring down.
+input's DC offset is taken out of each sum, exactly. The result keeps 24 bits, 48 dB above the
+output's full scale, for the limiter to bring down.
 """
 
 import numpy as np
@@ -24,12 +25,16 @@ class Fir(Stage):
 
     kind = "fir"
 
-    def __init__(self, name: str, samples: Field, taps: Field, shift: Field) -> None:
+    def __init__(
+        self, name: str, samples: Field, offset_q6: Field, taps: Field, shift: Field
+    ) -> None:
         super().__init__(name, Schedule())
         self.samples = self.input("samples", samples, TICK_SAMPLES)
+        self.offset_q6 = self.input("offset_q6", offset_q6, 1)
         self.taps = self.input("taps", taps, TAPS // 2)
         self.shift = self.input("shift", shift, 1)
         self.length, self.look_ahead, self.fade = TAPS, LOOK_AHEAD, FADE
+        self.started = self.keep("started", None, (0, 1), "0 until the history holds the offset")
         self.history = self.keep("history", _KEPT, (samples.low, samples.high), "the latest input")
         self.last_taps = self.keep("last_taps", TAPS // 2, (taps.low, taps.high), "to fade from")
         self.last_shift = self.keep(
@@ -40,24 +45,37 @@ class Fir(Stage):
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        samples, taps, shifts = inputs
+        samples, offsets_q6, taps, shifts = inputs
         result = self.value.rows(len(samples))
-        history, last_taps, last_shift = (state[field] for field in self.memory)
-        _filter(samples, taps, shifts, history, last_taps, last_shift, result)
+        started, history, last_taps, last_shift = (state[field] for field in self.memory)
+        if len(samples) and not started[0]:
+            started[0], history[:] = 1, offsets_q6[0, 0] >> 6
+        _filter(samples, offsets_q6, taps, shifts, history, last_taps, last_shift, result)
         return [result]
 
 
 @operator
-def _output(line: IntArray, n: int, taps: IntArray, shift: int) -> int:
-    total = np.int32(0)
+def _correction(taps: IntArray, shift: int, offset_q6: int) -> tuple[int, int]:
+    """What takes the offset out of a sum: the part to add before the shift, and the part after."""
+    total = 0
+    for j in range(TAPS // 2):
+        total -= 2 * taps[j] * offset_q6
+    whole = total >> (6 + shift)
+    return (total >> 6) - (whole << shift), whole
+
+
+@operator
+def _output(line: IntArray, n: int, taps: IntArray, shift: int, correction: tuple[int, int]) -> int:
+    total = np.int32(correction[0])
     for j in range(TAPS // 2):
         total = np.int32(total + taps[j] * (line[n + j] + line[n + TAPS - 1 - j]))
-    return clamp(int(np.int32(total >> shift)), -_TOP, _TOP - 1)
+    return clamp(int(np.int32((total >> shift) + correction[1])), -_TOP, _TOP - 1)
 
 
 @kernel
 def _filter(
     samples: IntArray,
+    offsets_q6: IntArray,
     taps: IntArray,
     shifts: IntArray,
     history: IntArray,
@@ -68,21 +86,29 @@ def _filter(
     # Local copies, which the compiler knows to be apart, let the loops over n vectorise.
     line, half = np.empty(_KEPT + TICK_SAMPLES, np.int32), last_taps.astype(np.int32)
     old, new = np.empty(FADE, np.int32), np.empty(TICK_SAMPLES, np.int32)
-    line[TICK_SAMPLES:], shift = history, last_shift[0]
+    shift = last_shift[0]
+    for n in range(_KEPT):
+        line[TICK_SAMPLES + n] = history[n]
     for step in range(len(samples)):
         for n in range(_KEPT):
             line[n] = line[TICK_SAMPLES + n]
         for n in range(TICK_SAMPLES):
             line[_KEPT + n] = samples[step, n]
+        correction = _correction(half, shift, offsets_q6[step, 0])
         for n in range(FADE):
-            old[n] = _output(line, n, half, shift)
+            old[n] = _output(line, n, half, shift, correction)
         for j in range(TAPS // 2):
             half[j] = taps[step, j]
         shift = shifts[step, 0]
+        correction = _correction(half, shift, offsets_q6[step, 0])
         for n in range(TICK_SAMPLES):
-            new[n] = _output(line, n, half, shift)
+            new[n] = _output(line, n, half, shift, correction)
         for n in range(FADE):
             new[n] = old[n] + ((new[n] - old[n]) * (n + 1) >> 3)
         for n in range(TICK_SAMPLES):
             result[step, n] = new[n]
-    history[:], last_taps[:], last_shift[0] = line[TICK_SAMPLES:], half, shift
+    for n in range(_KEPT):
+        history[n] = line[TICK_SAMPLES + n]
+    for j in range(TAPS // 2):
+        last_taps[j] = half[j]
+    last_shift[0] = shift

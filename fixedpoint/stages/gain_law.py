@@ -1,6 +1,6 @@
-"""Each band's prescribed gain, as a change from its gain for speech at 65 dB SPL.
+"""Each channel's prescribed gain, as a change from its gain for speech at 65 dB SPL.
 
-The law has one slope below the band's reference level and one above it, between two bounds.
+The law has one slope below that speech's level and one above it, between two bounds.
 """
 
 from earsmith.fixedpoint.formats import FloatArray, IntArray, gain_q8, quantise
@@ -13,7 +13,7 @@ MAX_CHANGE_Q8 = 2047  # 48 dB
 
 
 class GainLaw(Stage):
-    """`slopes[band]` is in dB per dB, below and above; `bounds_db` is (least, most) per band."""
+    """`slopes[k]` is in dB per dB, below and above; `bounds_db[k]` is (least, most)."""
 
     kind = "gain_law"
 
@@ -21,52 +21,42 @@ class GainLaw(Stage):
         self,
         name: str,
         schedule: Schedule,
-        levels_q8: Field,
-        references_q8: IntArray,
+        excess_q8: Field,
         slopes: FloatArray,
         bounds_db: FloatArray,
     ) -> None:
         super().__init__(name, schedule)
-        self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
-        bands = levels_q8.size
-        slopes = self.given("slopes_q15", slopes, (bands, 2))
-        bounds_db = self.given("bounds_db", bounds_db, (bands, 2))
-        self.references_q8 = self.table(
-            "references_q8", references_q8, (bands,), "calibrated band levels"
-        )
+        self.excess_q8 = self.input("excess_q8", excess_q8, ANY)
+        size = excess_q8.size
         # Levels are log2 of power and gains log2 of amplitude, hence the half.
+        slopes_q15 = quantise(self.given("slopes_q15", slopes, (size, 2)) / 2, 15)
         self.slopes_q15 = self.setting(
-            "slopes_q15",
-            quantise(slopes / 2, 15),
-            (bands, 2),
-            (-16384, 16384),
-            "per band: below, above",
+            "slopes_q15", slopes_q15, (size, 2), (-16384, 16384), "per channel: below, above"
         )
+        bounds_db = self.given("bounds_db", bounds_db, (size, 2))
         least, most = gain_q8(bounds_db.T).clip(-MAX_CHANGE_Q8, MAX_CHANGE_Q8)
-        self.least_q8 = self.setting("least_q8", least, (bands,), (-MAX_CHANGE_Q8, 0), "per band")
-        self.most_q8 = self.setting("most_q8", most, (bands,), (0, MAX_CHANGE_Q8), "per band")
+        self.least_q8 = self.setting("least_q8", least, (size,), (-MAX_CHANGE_Q8, 0), "per channel")
+        self.most_q8 = self.setting("most_q8", most, (size,), (0, MAX_CHANGE_Q8), "per channel")
         self.change_q8 = self.output(
-            "change_q8", bands, (-MAX_CHANGE_Q8, MAX_CHANGE_Q8), "from the gain at 65 dB"
+            "change_q8", size, (-MAX_CHANGE_Q8, MAX_CHANGE_Q8), "from the gain at 65 dB"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.change_q8.rows(len(inputs[0]))
         slopes, least, most = (state[setting] for setting in self.settings)
-        _apply(inputs[0], self.references_q8.values, slopes, least, most, result)
+        _apply(inputs[0], slopes, least, most, result)
         return [result]
 
 
 @kernel
 def _apply(
-    levels_q8: IntArray,
-    references_q8: IntArray,
+    excess_q8: IntArray,
     slopes_q15: IntArray,
     least_q8: IntArray,
     most_q8: IntArray,
     result: IntArray,
 ) -> None:
-    for step in range(len(levels_q8)):
-        for band in range(len(references_q8)):
-            excess_q8 = levels_q8[step, band] - references_q8[band]
-            slope_q15 = slopes_q15[band, 0] if excess_q8 < 0 else slopes_q15[band, 1]
-            result[step, band] = clamp(mul_q15(excess_q8, slope_q15), least_q8[band], most_q8[band])
+    for step in range(len(excess_q8)):
+        for k in range(len(least_q8)):
+            slope_q15 = slopes_q15[k, 0] if excess_q8[step, k] < 0 else slopes_q15[k, 1]
+            result[step, k] = clamp(mul_q15(excess_q8[step, k], slope_q15), least_q8[k], most_q8[k])

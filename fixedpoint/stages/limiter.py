@@ -1,65 +1,92 @@
-"""Holds every sample within a ceiling, by a gain that moves smoothly and never by clipping.
+"""Holds the waveform within a ceiling, by a gain that moves smoothly and never by clipping.
 
-The audio is delayed by one span of 16 samples. Each span allows a gain: the ceiling over its peak.
-The gain at the join of two spans is at most what either allows, and between joins it runs in a
-straight line. So no sample ever meets more gain than its own span allows.
+Each span of 16 samples allows a gain: a threshold over the span's true-peak reading. The gain at
+the join of two spans is at most what either allows, and between joins it runs in an exact straight
+line. So no sample ever meets more gain than its own span allows, and the gain never steps.
 """
+
+import numpy as np
 
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
-from earsmith.fixedpoint.pipeline import OUTPUT
+from earsmith.fixedpoint.pipeline import OUTPUT, TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
+from earsmith.fixedpoint.stages import true_peak
+from earsmith.fixedpoint.stages.true_peak import SPAN
 
-SPAN = 16
+DELAY = SPAN + true_peak.LOOK_AHEAD
 UNITY_Q15 = 32768
+_OUTPUT_ROUNDING = 3  # what flooring each sample can add to the waveform between them
+
+
+def threshold_for(ceiling: float) -> int:
+    """The greatest reading for which the output's waveform stays within ±`ceiling`."""
+    level = (ceiling - _OUTPUT_ROUNDING) * 10 ** (-true_peak.MARGIN_DB / 20)
+    return int(level * true_peak.UNIT_Q8 / 256) - true_peak.ROUNDING
 
 
 class Limiter(Stage):
-    """A fitting may lower `ceiling`, and can never raise it. Gain returns by 0.27 dB a span."""
+    """A fitting may lower the threshold, and can never raise it. Gain returns by 0.27 dB a span.
+
+    `peaks` are `TruePeak`'s readings of `source`. One that has saturated allows no gain at all.
+    """
 
     kind = "limiter"
 
-    def __init__(self, name: str, source: Field, ceiling: int) -> None:
+    def __init__(self, name: str, source: Field, peaks: Field, ceiling: float) -> None:
         super().__init__(name, Schedule())
-        self.source = self.input("source", source, OUTPUT.size)
-        self.span = SPAN
-        self.ceiling = self.setting(
-            "ceiling", [ceiling], (1,), (1, ceiling), "the largest magnitude"
+        self.source = self.input("source", source, TICK_SAMPLES)
+        self.peaks = self.input("peaks", peaks, TICK_SAMPLES // SPAN)
+        self.span, most = SPAN, threshold_for(min(ceiling, OUTPUT.high))
+        self.threshold = self.setting("threshold", [most], (1,), (1, most), "the greatest reading")
+        self.held = self.keep(
+            "held", DELAY, (source.low, source.high), "the samples to go out next"
         )
-        self.held = self.keep("held", SPAN, (source.low, source.high), "the span to go out next")
-        self.allowed_q15 = self.keep("allowed_q15", None, (0, UNITY_Q15), "by that span", UNITY_Q15)
-        self.gain_q15 = self.keep("gain_q15", None, (0, UNITY_Q15), "at its start", UNITY_Q15)
+        self.allowed_q15 = self.keep(
+            "allowed_q15", None, (0, UNITY_Q15), "the gain that the next span allows", UNITY_Q15
+        )
+        self.gain_q15 = self.keep(
+            "gain_q15", None, (0, UNITY_Q15), "the gain at the next span's start", UNITY_Q15
+        )
         self.outputs.append(OUTPUT)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        result = OUTPUT.rows(len(inputs[0]))
+        source, peaks = inputs
+        result, threshold = OUTPUT.rows(len(source)), int(state[self.threshold][0])
         held, allowed, gain = (state[field] for field in self.memory)
-        spans, ceiling = inputs[0].reshape(-1, SPAN), int(state[self.ceiling][0])
-        _limit(spans, ceiling, held, allowed, gain, result.reshape(-1, SPAN))
+        _limit(source, peaks, self.peaks.high, threshold, held, allowed, gain, result)
         return [result]
 
 
 @kernel
 def _limit(
-    x: IntArray,
-    ceiling: int,
+    source: IntArray,
+    peaks: IntArray,
+    saturated: int,
+    threshold: int,
     held: IntArray,
     allowed_q15: IntArray,
     gain_q15: IntArray,
     result: IntArray,
 ) -> None:
-    first_q15, held_allows_q15 = gain_q15[0], allowed_q15[0]
-    for span in range(len(x)):
-        peak = 0
-        for n in range(SPAN):
-            peak = max(peak, abs(x[span, n]))
-        # Halved and rounded up, even the peak of the most negative value is one word.
-        allows_q15 = UNITY_Q15 if peak <= ceiling else (ceiling << 14) // ((peak >> 1) + 1)
-        next_q15 = min(first_q15 + (first_q15 >> 5) + 1, held_allows_q15, allows_q15)
-        slope_q15 = (next_q15 - first_q15 + (SPAN - 1) * (next_q15 < first_q15)) >> 4  # to zero
-        for n in range(SPAN):
-            leaving = x[span - 1, n] if span else held[n]
-            result[span, n] = (leaving * (first_q15 + n * slope_q15)) >> 15
-        first_q15, held_allows_q15 = next_q15, allows_q15
-    if len(x):
-        held[:], gain_q15[0], allowed_q15[0] = x[-1], first_q15, held_allows_q15
+    first_q15, held_allows_q15 = int(gain_q15[0]), int(allowed_q15[0])
+    line = np.empty(DELAY + TICK_SAMPLES, np.int32)
+    for n in range(DELAY):
+        line[TICK_SAMPLES + n] = held[n]
+    for step in range(len(source)):
+        for n in range(DELAY):
+            line[n] = line[TICK_SAMPLES + n]
+        for n in range(TICK_SAMPLES):
+            line[DELAY + n] = source[step, n]
+        for span in range(TICK_SAMPLES // SPAN):
+            peak, allows_q15 = peaks[step, span], UNITY_Q15
+            if peak > threshold:
+                allows_q15 = (threshold << 15) // peak if peak < saturated else 0
+            next_q15 = min(first_q15 + (first_q15 >> 5) + 1, held_allows_q15, allows_q15)
+            for n in range(SPAN):
+                gain_q19 = SPAN * first_q15 + n * (next_q15 - first_q15)
+                result[step, SPAN * span + n] = (line[SPAN * span + n] * gain_q19) >> 19
+            first_q15, held_allows_q15 = next_q15, allows_q15
+    for n in range(DELAY):
+        held[n] = line[TICK_SAMPLES + n]
+    gain_q15[0], allowed_q15[0] = first_q15, held_allows_q15

@@ -1,7 +1,10 @@
 """The two-source AGC: which of the gain shapes that go by to keep, and which one to use.
 
+A shape is the gain that would bring a frame to normal speech. The prescription is applied to the
+shape that is chosen, so the states, starts and margins are the same for every listener.
+
 A high-gain state follows the peaks of a weak source and a low-gain state those of a strong one,
-each over 10 s. A focus variable moves between them in 0.1 s. Frames that ask for more gain than
+each over 9 s. A focus variable moves between them in 0.1 s. Frames that ask for more gain than
 the average state are pauses, and move neither. A frame that asks for far less is a transient,
 and gets its own shape at once. The first coefficient, the overall gain, decides all of that.
 
@@ -15,10 +18,10 @@ from typing import NamedTuple
 from earsmith.fixedpoint.formats import WIDE_BITS, FloatArray, IntArray, gain_q8, require_fit
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import approach, clamp, mul_q15
-from earsmith.fixedpoint.shapes import ANY
+from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
-RATE_Q15 = 13  # one tick in 10 s
+RATE_Q15 = 15  # one tick in 9 s
 FOCUS_STEP_Q15 = 1310  # one tick in 0.1 s
 FULL_FOCUS_Q15 = 25 * FOCUS_STEP_Q15
 _AVERAGE, _HIGH, _LOW = range(3)
@@ -55,11 +58,15 @@ class TwoSource(Stage):
         shape, count = (3, self.size), (len(Margins._fields),)
         starts_q8 = gain_q8(self.given("starts_q8", starts_db, shape))
         margins_q8 = gain_q8(self.given("margins_q8", margins_db, count))
-        self.starts_q8 = self.setting("starts_q8", starts_q8, shape, span, "one row per state")
-        self.margins_q8 = self.setting(
-            "margins_q8", margins_q8, count, (0, target.high // 2), ", ".join(Margins._fields)
+        self.starts_q8 = self.table(
+            "starts_q8", starts_q8.ravel(), (3 * self.size,), "the three states at power-on"
         )
-        self.started = self.keep("started", None, (0, 1), "0 until the states are set", on_refit=0)
+        self.margins_q8 = self.table("margins_q8", margins_q8, count, ", ".join(Margins._fields))
+        require_within(f"table {name}_starts_q8", starts_q8.min(), starts_q8.max(), range(*span))
+        require_within(
+            f"table {name}_margins_q8", margins_q8.min(), margins_q8.max(), range(target.high // 2)
+        )
+        self.started = self.keep("started", None, (0, 1), "0 until the states are set")
         self.states_q18 = self.keep(
             "states_q18", 3 * self.size, span_q18, "the average, high-gain and low-gain shapes"
         )
@@ -68,7 +75,7 @@ class TwoSource(Stage):
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.shape_q8.rows(len(inputs[0]))
-        starts, margins = state[self.starts_q8], state[self.margins_q8]
+        starts, margins = self.starts_q8.values.reshape(3, self.size), self.margins_q8.values
         states = state[self.states_q18].reshape(3, self.size)
         _choose(
             inputs[0], starts, margins, state[self.started], states, state[self.focus_q15], result

@@ -69,7 +69,9 @@ def test_the_firmware_is_bit_exact(engine, speech):
 
 def test_the_fitted_gains_are_those_at_16_khz():
     slow, usual = (earsmith.fit(design=tables) for tables in (AUDIO | AGC, AGC))
-    np.testing.assert_allclose(slow.achieved_db[65], usual.achieved_db[65], atol=1)
+    *below, at_6_khz = slow.achieved_db[65] - usual.achieved_db[65]
+    assert np.abs(below).max() < 1
+    assert -1.5 < at_6_khz < 0  # the filter rolls off at a share of the sample rate
     assert slow.delay_ms["block"] == pytest.approx(4.096)
 
 

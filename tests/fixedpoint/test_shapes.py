@@ -35,6 +35,10 @@ def ones(*shape):
 CASES = {
     "affinity": ({"source": FOUR, "rows": ones(4, 5)}, {"source": [0], "rows": [0, 1]}),
     "centroid": ({"levels_q8": FOUR, "edges": np.arange(5)}, {"levels_q8": [0], "edges": [0]}),
+    "channels": (
+        {"levels_q8": FOUR, "references_q8": ones(4)},
+        {"references_q8": [0]},
+    ),
     "chain": ({"states": FOUR, "background": FOUR, "penalties": ones(3)}, {"penalties": []}),
     "codeword": (
         {"source": FOUR, "gate": FLAG, "codebook": small(3, 4)},
@@ -42,6 +46,7 @@ CASES = {
     ),
     "context": ({"source": FOUR, "gains_q15": ones(8)}, {"source": [0], "gains_q15": [0]}),
     "contrast": ({"levels_q8": FOUR, "boosts_q8": ones(4)}, {"levels_q8": [0], "boosts_q8": [0]}),
+    "dc_offset": ({"samples": TICK}, {"samples": [0]}),
     "deltas": ({"source": FOUR, "taps": small(3)}, {"taps": []}),
     "dense": (
         {"source": FOUR, "weights": small(3, 4), "biases": small(3)},
@@ -49,19 +54,18 @@ CASES = {
     ),
     "emissions": ({"matches": FOUR, "entries": ones(4, 3)}, {"matches": [0], "entries": [0]}),
     "envelope": ({"levels_q8": FOUR, "rates_q15": ones(2), "start_q8": 0}, {"rates_q15": [0]}),
+    "expander": (
+        {"levels_q8": BANDS, "wanted_q8": FOUR, "floors_q8": ones(16), "quiet_db": small(4)},
+        {"levels_q8": [0], "wanted_q8": [0], "floors_q8": [0], "quiet_db": [0]},
+    ),
     "filter_design": ({"gains_q8": FOUR, "matrix": small(3, 4)}, {"gains_q8": [0], "matrix": [1]}),
     "fir": (
-        {"samples": TICK, "taps": BANDS, "shift": FLAG},
-        {"samples": [0], "taps": [0], "shift": [0]},
+        {"samples": TICK, "offset_q6": FLAG, "taps": BANDS, "shift": FLAG},
+        {"samples": [0], "offset_q6": [0], "taps": [0], "shift": [0]},
     ),
     "gain_law": (
-        {
-            "levels_q8": FOUR,
-            "references_q8": ones(4),
-            "slopes": small(4, 2),
-            "bounds_db": 0 * small(4, 2),
-        },
-        {"levels_q8": [0], "references_q8": [0], "slopes": [0, 1], "bounds_db": [0, 1]},
+        {"excess_q8": FOUR, "slopes": small(4, 2), "bounds_db": 0 * small(4, 2)},
+        {"excess_q8": [0], "slopes": [0, 1], "bounds_db": [0, 1]},
     ),
     "gain_mix": (
         {"change_q8": FOUR, "base_db": small(4), "calibration_db": 0, "programs_db": small(2, 4)}
@@ -78,7 +82,7 @@ CASES = {
         {"emissions": [0], "transitions": [0, 1, 2]},
     ),
     "level_gate": ({"levels_q8": FOUR, "bands": range(4), "threshold_q8": 0}, {}),
-    "limiter": ({"source": TICK, "ceiling": 9}, {"source": [0]}),
+    "limiter": ({"source": TICK, "peaks": FOUR, "ceiling": 99}, {"source": [0], "peaks": [0]}),
     "logarithm": ({"source": FOUR, "exponent": FLAG}, {"exponent": [0]}),
     "lookup": ({"index": FLAG, "rows": ones(2, 3)}, {"index": [0], "rows": [0]}),
     "pause": ({"levels_q8": BANDS}, {"levels_q8": [0]}),
@@ -103,6 +107,7 @@ CASES = {
         {"scores": [FLAG, FLAG], "thresholds": ones(2), "gate": FLAG},
         {"thresholds": [0], "gate": [0]},
     ),
+    "true_peak": ({"source": TICK}, {"source": [0]}),
     "twice": ({"heard": LABEL, "window_steps": 9}, {"heard": [0]}),
     "two_layer": ({"first": FLAG, "second": FLAG}, {"first": [0], "second": [0]}),
     "two_source": (
@@ -119,7 +124,9 @@ ANY_INPUT_AND_NO_TABLE = {"decision", "delay", "dual_front_end", "flutter", "fol
 
 
 def build(kind, **changes):
-    schedule = {} if kind in ("fir", "limiter") else {"schedule": Schedule()}
+    schedule = (
+        {} if kind in ("dc_offset", "fir", "limiter", "true_peak") else {"schedule": Schedule()}
+    )
     return KINDS[kind]("it", **schedule, **CASES[kind][0] | changes)
 
 
@@ -160,6 +167,7 @@ def test_a_table_or_an_input_of_the_wrong_size_is_refused(kind):
         ("centroid", {"edges": [0, 1, 1, 2, 3]}, "it_edges must rise"),
         ("curve", {"points": Table("it", [1], "")}, "2 points or more"),
         ("curve", {"points": Table("it", ones(2, 2), "")}, "must be a list of numbers"),
+        ("channels", {"levels_q8": signal(3, 0, 9), "references_q8": ones(3)}, "bands in pairs"),
         ("chain", {"states": FLAG}, "2 or more"),
         ("trigger", {"scores": [FLAG, FOUR]}, "input score_1 of it"),
         ("logarithm", {"source": TICK}, "can be negative"),

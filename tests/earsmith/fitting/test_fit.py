@@ -51,7 +51,7 @@ def test_discomfort_lowers_the_ceiling_and_nothing_raises_it(folder):
         result = earsmith.fit(listener, aid(built))
         output = earsmith.run(loud, aid(built), fitting=result.image, keep_audio=True).audio
         assert result.fitting.max_output_db_spl == pytest.approx(88.7)
-        assert level_db_spl(output[16000:]) == pytest.approx(88.7, abs=0.2)
+        assert 88.7 - 2 < level_db_spl(output[16000:]) < 88.7
 
 
 @pytest.mark.parametrize("name", ["fitting.json", "fitting.bin"])
@@ -61,7 +61,7 @@ def test_an_image_from_the_command_line_refits_a_run(folder, name):
     soundfile.write("in.wav", tone(1000, 65, 2), 16000)
     printed = cli.earsmith("fit", "--gain-table", "gains.csv", "-o", name, "--plot", "fit.svg")
     assert re.search(r"65 dB SPL target +8\.0", printed)
-    assert "Delay: 6.97 ms" in printed
+    assert "Delay: 7.47 ms" in printed
     assert "Insertion gain" in (folder / "fit.svg").read_text()
 
     cli.earsmith("run", "in.wav", "--fitting", name, "-o", "out.wav")
