@@ -93,7 +93,7 @@ class Fitting:
         heard_db_spl = threshold_db_spl(hz) + (self.audiogram.loss_at(hz) if self.audiogram else 0)
         third_octave_hz = hz * (2 ** (1 / 6) - 2 ** (-1 / 6))
         noise_db_spl = device.noise_db_spl + 10 * np.log10(third_octave_hz / (rate_hz / 2))
-        return np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB)
+        return np.asarray(np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB))
 
 
 class AgcSettings(Section):

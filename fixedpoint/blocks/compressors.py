@@ -73,7 +73,8 @@ class TwoSourceAgc:
         channels = hearing.channels(front, TWO_SOURCE_BIAS_DB)
         # A shape is a gain that undoes a level. Gains are log2 of amplitude, and levels of power.
         spread = -2 * scale.shapes()
-        target = Dense("agc_target", EVERY_TICK, channels.excess_q8, np.linalg.pinv(spread))
+        projection = np.linalg.pinv(spread).astype(float)
+        target = Dense("agc_target", EVERY_TICK, channels.excess_q8, projection)
         starts_db = np.outer(NORMAL_DB_SPL - np.array(START_LEVELS_DB_SPL), np.eye(scale.SHAPES)[0])
         states = TwoSource("agc_states", EVERY_TICK, target.value, starts_db, MARGINS_DB)
         knots = Dense("agc_knots", EVERY_TICK, states.shape_q8, spread, fraction_bits=13)
