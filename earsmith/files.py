@@ -14,6 +14,8 @@ StrPath = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 64 * 2**20
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[Path]:
@@ -68,15 +70,38 @@ def input_size(path: StrPath) -> int:
 
 def read_text(path: StrPath, errors: str = "strict") -> str:
     """Read UTF-8, with or without a byte-order mark, and with any line ending."""
-    if input_size(path) > MAX_TEXT_BYTES:
-        raise EarsmithError(
-            f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for a text file; "
-            "check that it is the file you meant"
-        )
+    _require_at_most(path, MAX_TEXT_BYTES)
     try:
         return Path(path).read_text(encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError as error:
         raise EarsmithError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def decoded(path: StrPath, save_as: str, most_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Text as spreadsheets and editors save it. Line endings are left as they are.
+
+    `save_as` is the format to advise if the file is not text.
+    """
+    from charset_normalizer import from_bytes
+
+    _require_at_most(path, most_bytes)
+    # A threshold this high rules out only an encoding that cannot decode the bytes at all. Of the
+    # rest the strictest is right: by their looks, a table's few accents and arrows are noise.
+    matches = from_bytes(Path(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1e9)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None or "\0" in str(match):
+        raise EarsmithError(
+            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as {save_as}"
+        )
+    return str(match)
+
+
+def _require_at_most(path: StrPath, most_bytes: int) -> None:
+    if input_size(path) > most_bytes:
+        raise EarsmithError(
+            f"{path} is over the limit of {most_bytes >> 20} MB for such a file; "
+            "check that it is the one you meant, or save the part that you need"
+        )
 
 
 def refuse_overwrite(output: StrPath, inputs: Iterable[StrPath]) -> None:

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from earsmith.files import input_size, read_text
-from earsmith.fitting.readers.grid import MAX_BYTES, decoded
+from earsmith.files import decoded
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.splits import TRAIN, role
 
@@ -81,18 +80,9 @@ def _split_column(path: Path, rows: list[Row], known: dict[str, str]) -> dict[st
     return {}
 
 
-def _text(path: Path) -> str:
-    if input_size(path) > MAX_BYTES:
-        return read_text(path)
-    try:
-        return decoded(path)
-    except EarsmithError:
-        raise EarsmithError(f"{path} is not a text file; save the manifest as CSV") from None
-
-
 def _table(path: Path) -> Iterator[tuple[int, Row]]:
     """Each line number and row below the header, which is the first row with the needed columns."""
-    text = _text(path)
+    text = decoded(path, "CSV")
     for separator in ",;\t|":
         lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.files import StrPath, read_text
+from earsmith.files import StrPath, decoded
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.plotting import CONTROLS_TO_SPACES
@@ -36,7 +36,8 @@ class Label(NamedTuple):
 
 def read_labels(path: StrPath) -> list[Label]:
     labels: list[Label] = []
-    for number, line in enumerate(unicodedata.normalize("NFC", read_text(path)).split("\n"), 1):
+    text = unicodedata.normalize("NFC", decoded(path, "a label track from Audacity"))
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         row = line.strip().strip(";").strip()
         if not row or row.lstrip('"').startswith("\\"):  # a backslash starts a frequency range
             continue

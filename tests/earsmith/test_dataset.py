@@ -214,7 +214,7 @@ def test_a_manifest_as_people_save_it_reads_the_same(tmp_path, text):
     ("text", "message"),
     [
         ("", "no header row"),
-        ("PK\3\4\0\0", "save the manifest as CSV"),
+        ("PK\3\4\0\0", "save it as CSV"),
         ("sound,class\na.wav,wind\n", "no header row"),
         ("path,class\n", "lists no recordings"),
         ("path,class\na.wav\n", "line 2: the class is empty"),

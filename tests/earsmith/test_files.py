@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from earsmith import files
-from earsmith.files import atomic_write, read_text, refuse_overwrite, write_text
+from earsmith.files import atomic_write, decoded, read_text, refuse_overwrite, write_text
 from earsmith.fixedpoint.errors import EarsmithError
 
 
@@ -92,3 +92,18 @@ def test_a_program_that_is_terminated_while_writing_leaves_nothing(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["Oído;é\n", "Hörtest 0042;;\nHz;Rechts\n500;20\n", "Fréquence\tµ°½\n" + "1\t2\n" * 999]
+)
+def test_each_encoding_gives_the_text_back(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    assert decoded(tmp_path / "a.csv", "CSV") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_at_the_end_of_a_large_file_decides_its_encoding(tmp_path, encoding):
+    (tmp_path / "a.csv").write_bytes(b"a.wav,wind\n" * 10**6 + "forêt.wav".encode(encoding))
+    assert decoded(tmp_path / "a.csv", "CSV")[-9:] == "forêt.wav"

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from earsmith.files import decoded
 from earsmith.fitting.readers.entry import Entry, exported
-from earsmith.fitting.readers.grid import decoded
+from earsmith.fitting.readers.grid import MAX_BYTES
 from earsmith.fixedpoint.errors import EarsmithError
 
 _FREQUENCIES = "audiogram_cfs"
@@ -17,7 +18,7 @@ _LEVELS = {"audiogram_levels_l": "left", "audiogram_levels_r": "right"}
 def read_clarity(path: Path) -> list[Entry]:
     """An object keyed by listener, a list of listeners, or one listener."""
     try:
-        data = json.loads(decoded(path), object_pairs_hook=_without_repeats)
+        data = json.loads(decoded(path, "JSON", MAX_BYTES), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise EarsmithError(f"{path}: not valid JSON ({error}); correct it") from None
     if isinstance(data, dict) and _FREQUENCIES not in map(str.lower, data):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from earsmith.files import StrPath, input_size
+from earsmith.files import StrPath, decoded, input_size
 from earsmith.fixedpoint.errors import EarsmithError
 
 MAX_BYTES = 2**22
@@ -18,7 +18,6 @@ MAX_CELLS = 200_000
 
 _MAX_UNPACKED_BYTES = 2**25
 _MAX_SPAN = 5_000_000  # cells from A1 to a sheet's last, each of which the library allocates
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,|"
 
 
@@ -34,7 +33,7 @@ def read_grids(path: StrPath, score: Callable[[Grid], int]) -> dict[str, Grid]:
     """Each sheet of a workbook by name, or a text file split at the separator that scores best."""
     if opening(path).startswith(b"PK\x03\x04"):
         return _sheets(path)
-    text, grids, refusals = decoded(path), list[Grid](), []
+    text, grids, refusals = decoded(path, "CSV or .xlsx", MAX_BYTES), list[Grid](), []
     for separator in filter(text.__contains__, _SEPARATORS):
         try:
             grids.append(_split(path, text, separator))
@@ -51,22 +50,6 @@ def opening(path: StrPath) -> bytes:
     input_size(path)
     with Path(path).open("rb") as file:
         return file.read(1024)
-
-
-def decoded(path: StrPath) -> str:
-    from charset_normalizer import from_bytes
-
-    if input_size(path) > MAX_BYTES:
-        raise _too_large(path)
-    # A threshold this high rules out only an encoding that cannot decode the bytes at all. Of the
-    # rest the strictest is right: by their looks, a table's few accents and arrows are noise.
-    matches = from_bytes(Path(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1e9)
-    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None or "\0" in str(match):
-        raise EarsmithError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV or .xlsx"
-        )
-    return str(match)
 
 
 def _split(path: StrPath, text: str, separator: str) -> Grid:

@@ -27,6 +27,12 @@ def test_tracks_as_they_are_saved(tmp_path, text):
     assert read(tmp_path, text) == WANTED
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_track_in_a_spreadsheets_encodings(tmp_path, encoding):
+    (tmp_path / "a.txt").write_bytes("1\t2\tcafé\r3\t4\tStraße\r".encode(encoding))
+    assert read_labels(tmp_path / "a.txt") == [Label(1, 2, "café"), Label(3, 4, "Straße")]
+
+
 @pytest.mark.parametrize("row", ["5\t1,200.25\ta", "5;1.200,25;a", "5,1200.25,a"])
 def test_times_past_a_thousand_seconds(tmp_path, row):
     assert read(tmp_path, row) == [Label(5, 1200.25, "a")]

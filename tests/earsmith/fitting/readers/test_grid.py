@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from earsmith import Audiogram, EarsmithError
-from earsmith.fitting.readers.grid import MAX_BYTES, decoded
+from earsmith.fitting.readers.grid import MAX_BYTES
 
 ROWS = [["Hz", "dB HL"], [500, 20], [1000, 32.5], [2000, 50]]
 
@@ -22,14 +22,6 @@ def workbook(tmp_path):
         return tmp_path / "ears.xlsx"
 
     return workbook
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize(
-    "text", ["Oído;é\n", "Hörtest 0042;;\nHz;Rechts\n500;20\n", "Fréquence\tµ°½\n" + "1\t2\n" * 999]
-)
-def test_each_encoding_gives_the_text_back(saved, text, encoding):
-    assert decoded(saved(text, encoding=encoding)) == text
 
 
 def test_a_workbook_reads_as_its_text_would(workbook):
