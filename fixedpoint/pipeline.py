@@ -12,8 +12,18 @@ FRAME_TICKS = 2  # classifiers see one frame of 128 samples at a time
 SAMPLE_RATE_HZ = 16_000  # the default, and that at which sounds are mixed
 SAMPLE_RATES_HZ = (SAMPLE_RATE_HZ, 15_625)
 
-SAMPLES = Field("input", "samples", TICK_SAMPLES, -32768, 32767, "this tick's audio")
-OUTPUT = Field("output", "samples", TICK_SAMPLES, -32768, 32767, "the caller's output buffer")
+
+class _Port(Field):
+    """Audio that enters or leaves. Fields are compared by identity, so copies share these two."""
+
+    def __reduce__(self) -> str:
+        return "SAMPLES" if self is SAMPLES else "OUTPUT"
+
+
+SAMPLES: Field = _Port("input", "samples", TICK_SAMPLES, -32768, 32767, "this tick's audio")
+OUTPUT: Field = _Port(
+    "output", "samples", TICK_SAMPLES, -32768, 32767, "the caller's output buffer"
+)
 
 
 @dataclass(frozen=True)

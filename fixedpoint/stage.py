@@ -50,6 +50,10 @@ class Table:
         self.values: IntArray = np.array(array, dtype=np.int32, order="C")
         self.values.flags.writeable = False
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.values.flags.writeable = False  # NumPy's copies are writable
+
 
 class Setting(Table):
     """A table that a fitting can replace at run time. Its stage's proofs rest on its limits alone.
