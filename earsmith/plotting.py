@@ -23,9 +23,10 @@ CONTROLS_TO_SPACES = dict.fromkeys(range(32), " ")  # SVG cannot hold them
 _TICKS_HZ = (125, 250, 500, 1000, 2000, 4000, 8000, 16000)
 
 
-def _survive_an_inherited_backend() -> None:
-    """A notebook hands its MPLBACKEND to commands that may lack that backend, and matplotlib then
-    fails as it is imported, wherever that is. Our figures need no backend.
+def survive_an_inherited_backend() -> None:
+    """Call this before importing matplotlib, which fails if MPLBACKEND names a backend it lacks.
+
+    A notebook hands that variable to every program that it starts. Our figures need no backend.
     """
     if "matplotlib" in sys.modules or not (backend := os.environ.get("MPLBACKEND")):
         return
@@ -36,9 +37,6 @@ def _survive_an_inherited_backend() -> None:
         os.environ["MPLBACKEND"] = backend
     with suppress(ValueError):
         mpl.rcParams["backend"] = backend
-
-
-_survive_an_inherited_backend()
 
 
 def new_figure(
@@ -53,6 +51,7 @@ def new_figure(
 
     `subplots` goes to `Figure.subplots`: `sharex`, `height_ratios` and the like.
     """
+    survive_an_inherited_backend()
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size_inches, layout="constrained")

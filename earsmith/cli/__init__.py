@@ -4,6 +4,7 @@ Exit status 0 is done, 1 a failed check, and 2 bad input or a missing tool.
 """
 
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -61,6 +62,7 @@ def _root(
 @tidy_termination()
 @tolerant_streams()
 def main() -> None:
+    os.environ.pop("MPLBACKEND", None)  # A command draws only into files.
     log.addHandler(held_notes)
     log.setLevel(logging.INFO)
     try:

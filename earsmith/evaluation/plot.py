@@ -1,19 +1,22 @@
 """The picture of a scene model's evaluation."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from earsmith.evaluation.report import SceneReport
 from earsmith.plotting import PALETTE, new_figure, shortened
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
 _WEAKEST = 8
 
 
-def plot_scene_report(report: SceneReport) -> Figure:
+def plot_scene_report(report: SceneReport) -> "Figure":
     title = f"{len(report.trials):,} trials: mean hit rate {report.mean_hit_rate:.1%}"
     size_inches = 12 + len(report.labels), 3.4 + 0.45 * len(report.labels)
     figure, (confusion, switching, weakest) = new_figure(title, 1, 3, size_inches=size_inches)
@@ -41,7 +44,7 @@ def plot_scene_report(report: SceneReport) -> Figure:
     return figure
 
 
-def _draw_confusion(axes: Axes, report: SceneReport) -> None:
+def _draw_confusion(axes: "Axes", report: SceneReport) -> None:
     counts = np.array([list(row.values()) for row in report.confusion.values()])
     percents = 100 * counts / counts.sum(axis=1, keepdims=True)
     axes.imshow(percents, cmap="Blues", vmin=0, vmax=100, aspect="auto")

@@ -41,14 +41,32 @@ def test_a_notebooks_backend_and_latex_do_not_stop_a_plot(command, clip, tmp_pat
     assert (tmp_path / command.split()[-1]).stat().st_size > 10_000
 
 
+@pytest.mark.parametrize("module", ["analysis.box_plot", "evaluation.plot", "fitting.plot"])
+def test_a_missing_backend_stops_no_figure_whatever_is_imported_first(module, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "absent")
+    script = f"import earsmith.{module} as drawing; drawing.new_figure()"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_command_that_draws_nothing_does_not_load_matplotlib(tmp_path, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "absent")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = cli.earsmith("measure", status=2, stream="stderr", cwd=tmp_path)
+    assert "earsmith.analysis" in imported
+    assert "matplotlib" not in imported
+
+
 def test_a_backend_that_works_is_left_to_the_caller(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "svg")
-    script = "import earsmith.plotting, matplotlib; assert matplotlib.get_backend() == 'svg'"
+    script = (
+        "import earsmith.plotting as plotting; plotting.new_figure(); "
+        "import matplotlib; assert matplotlib.get_backend() == 'svg'"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_matplotlib_is_loaded_late_and_pyplot_never(monkeypatch):
-    monkeypatch.delenv("MPLBACKEND", raising=False)
+    monkeypatch.setenv("MPLBACKEND", "svg")
     script = (
         "import sys, earsmith.plotting as plotting; assert 'matplotlib' not in sys.modules; "
         "plotting.new_figure(); assert 'matplotlib.pyplot' not in sys.modules"
