@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Self, TypeAlias
 
 from earsmith.class_folders import Layout, Names, walk
+from earsmith.decoding import AudioFile
 from earsmith.documents import unknown
 from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.manifest import listed_file, plain_name, read_manifest
 from earsmith.splits import TEST, TRAIN, meant_by, role, split_name, standing_in_for_test
 
-__all__ = ["AUDIO_SUFFIXES", "MANIFEST", "SPLITS", "Dataset", "Recording", "plain_name"]
+__all__ = ["AUDIO_SUFFIXES", "MANIFEST", "Dataset", "Recording", "plain_name"]
 
 MANIFEST = "manifest.csv"
-SPLITS = (TRAIN, TEST)
 AUDIO_SUFFIXES = frozenset(
     {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
     | {".3gp", ".aac", ".amr", ".m4a", ".mp4", ".webm", ".wma"}
@@ -33,6 +33,14 @@ class Recording:
     licence: str = ""
     label: str = ""  # what is said in it, where a manifest gives that beside the class
     speaker: str = ""
+    wanted_channel: int | None = None  # from 1
+
+    @property
+    def channel(self) -> int | None:
+        """The one to read. A data set may mix mono recordings with others, and those need none."""
+        if self.wanted_channel is None or AudioFile.open(str(self.path)).channels == 1:
+            return None
+        return self.wanted_channel
 
     @property
     def share_alike(self) -> bool:
@@ -56,16 +64,25 @@ class Dataset:
             return data
         path = Path(data)
         if path.is_dir():
-            _, files = next(walk(path))
-            path = max((file for file in files if file.name.lower() == MANIFEST), default=path)
+            path = manifest_in(path) or path
         if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
             raise EarsmithError(
                 f"{path} is one recording; name a folder with a folder per class, or a manifest"
             )
         classes = _scan_folders(path) if path.is_dir() else _read_manifest(path)
         dataset = cls(path, _settled(path, classes))
-        _require_held_out(dataset.recordings)
+        require_held_out(dataset.recordings)
         return dataset
+
+    def on_channel(self, channel: int | None) -> Self:
+        """With only this channel to be read, from 1, of each recording that has several."""
+        if channel is None:
+            return self
+        classes = {
+            name: [replace(recording, wanted_channel=channel) for recording in members]
+            for name, members in self.classes.items()
+        }
+        return replace(self, classes=classes)
 
     @property
     def recordings(self) -> list[Recording]:
@@ -105,16 +122,26 @@ class Dataset:
         )
 
 
+def manifest_in(folder: Path) -> Path | None:
+    _, files = next(walk(folder))
+    return max((file for file in files if file.name.lower() == MANIFEST), default=None)
+
+
+def audio_folders(root: Path) -> list[tuple[Names, list[Path]]]:
+    """Each folder from `root` down, with the recordings that it holds itself."""
+    return [
+        (_names(folder.relative_to(root)), [f for f in files if f.suffix.lower() in AUDIO_SUFFIXES])
+        for folder, files in walk(root)
+    ]
+
+
 def _names(path: Path) -> Names:
     return tuple(map(plain_name, path.parts))
 
 
 def _scan_folders(root: Path) -> Classes:
     """Read `root/CLASS/**`, with folders for splits above the classes or within them."""
-    found = [
-        (_names(folder.relative_to(root)), [f for f in files if f.suffix.lower() in AUDIO_SUFFIXES])
-        for folder, files in walk(root)
-    ]
+    found = audio_folders(root)
     layout = Layout(root, [names for names, _ in found], [names for names, own in found if own])
     classes: Classes = {}
     for names, files in found:
@@ -126,10 +153,10 @@ def _scan_folders(root: Path) -> Classes:
             f"{root} has no class folders; put each class's recordings in a folder named after "
             f"it, or list them in {MANIFEST}"
         )
-    return {name: _each_once(members) for name, members in classes.items()}
+    return {name: each_once(members) for name, members in classes.items()}
 
 
-def _each_once(recordings: Iterable[Recording]) -> list[Recording]:
+def each_once(recordings: Iterable[Recording]) -> list[Recording]:
     """In the order of their paths. Links may lead to one file in several ways."""
     first: dict[tuple[str, str], Recording] = {}
     for recording in sorted(recordings, key=lambda each: each.path):
@@ -148,7 +175,7 @@ def _read_manifest(path: Path) -> Classes:
                 f"{path}, line {line}: {row['path']} is also on line {lines[file]}; list it once"
             )
         split, label, speaker = (plain_name(row.get(k, "")) for k in ("split", "label", "speaker"))
-        if split.startswith(SPLITS) and not role(split):
+        if split.startswith((TRAIN, TEST)) and not role(split):
             raise EarsmithError(
                 f"{path}, line {line}: the split {row['split']!r} would be neither trained on nor "
                 "tested; call it train or test"
@@ -196,7 +223,7 @@ def _settled(origin: Path, classes: Classes) -> Classes:
     }
 
 
-def _require_held_out(recordings: Sequence[Recording]) -> None:
+def require_held_out(recordings: Sequence[Recording]) -> None:
     taught = {os.path.realpath(r.path): r.path for r in recordings if r.split == TRAIN}
     for each in recordings:
         if each.split != TRAIN and (twin := taught.get(os.path.realpath(each.path))):

@@ -2,21 +2,33 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earsmith.audio import AudioStream, read_audio
 from earsmith.auditory.phones import Segment, in_phone_set, read_phones
 from earsmith.auditory.sound import FRAME_S, at_level
-from earsmith.dataset import AUDIO_SUFFIXES, MANIFEST, SPLITS, Dataset, Recording, plain_name
+from earsmith.class_folders import Layout
+from earsmith.dataset import (
+    AUDIO_SUFFIXES,
+    Dataset,
+    Recording,
+    audio_folders,
+    each_once,
+    manifest_in,
+    plain_name,
+    require_held_out,
+)
 from earsmith.files import StrPath
 from earsmith.fitting.acoustics import Floats
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.splits import TEST, TRAIN, standing_in_for_test
 
 MIN_S, MAX_S = 8 * FRAME_S, 300
 
 _SAID_BY_EVERY_SPEAKER = ("sa1", "sa2")  # of TIMIT, in both of its splits
-_SPLIT_FOLDER = re.compile(rf"({'|'.join(SPLITS)})(ing)?(?![a-z])")  # as in "train-clean-100"
+# No folder here is a class, so one such as "test_noisy" is a split whatever stands beside it.
+_SPLIT_FOLDER = re.compile(rf"^({TRAIN}|{TEST})(?:ing)?(?![a-z]).*")
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,7 @@ def read_utterances(
     """
     recordings = _labelled(Path(data))
     splits = {recording.split for recording in recordings}
-    if "" in splits and len(splits) == 2:
+    if splits > {""} and not splits >= {TRAIN, TEST}:
         stray = next(recording.path for recording in recordings if not recording.split)
         raise EarsmithError(
             f"{data} has a {max(splits)} folder, but {stray} is in no split; "
@@ -52,9 +64,10 @@ def read_utterances(
         )
     chosen = [each for each in recordings if splits == {""} or each.split == plain_name(split)]
     if not chosen:
+        others = f"it has them only for {', '.join(sorted(splits))}, so add that split, or "
         raise EarsmithError(
             f"{data} has no recordings with phone labels for the {split} split; "
-            "put a NAME.phn beside each NAME.wav"
+            f"{others if splits else ''}put a NAME.phn beside each NAME.wav"
         )
     allowed = [each for each in chosen if share_alike or not each.share_alike]
     if not allowed:
@@ -62,7 +75,8 @@ def read_utterances(
             f"{data}: every recording of the {split} split is share-alike; "
             "add others, or accept their terms with --share-alike"
         )
-    return [_read(each.path, channel, each.speaker) for each in allowed]
+    wanted = (replace(each, wanted_channel=channel) for each in allowed)
+    return [_read(each.path, each.channel, each.speaker) for each in wanted]
 
 
 def read_speech(data: StrPath, channel: int | None = None) -> list[Utterance]:
@@ -74,8 +88,9 @@ def read_speech(data: StrPath, channel: int | None = None) -> list[Utterance]:
 
 def input_files(data: StrPath) -> list[Path]:
     """All that no output may replace."""
-    audio = [recording.path for recording in _recordings(Path(data))]
-    return [Path(data), Path(data, MANIFEST), *audio, *filter(None, map(_labels_of, audio))]
+    root = Path(data)
+    audio = [recording.path for recording in _recordings(root)]
+    return [_listing(root) or root, *audio, *filter(None, map(_labels_of, audio))]
 
 
 def _is_recording(path: Path) -> bool:
@@ -85,15 +100,27 @@ def _is_recording(path: Path) -> bool:
 def _recordings(root: Path) -> list[Recording]:
     if _is_recording(root):
         return [Recording(root)]
-    if not root.is_dir() or (root / MANIFEST).is_file():
-        return Dataset.open(root).recordings
-    found = []
-    for path in sorted(root.rglob("[!.]*")):
-        if _is_recording(path):
-            folders = map(plain_name, path.relative_to(root).parts[:-1])
-            splits = [match[1] for match in map(_SPLIT_FOLDER.match, folders) if match]
-            found.append(Recording(path, splits[0] if splits else ""))
+    if listing := _listing(root):
+        return Dataset.open(listing).recordings
+    folders = [
+        (tuple(_SPLIT_FOLDER.sub(r"\1", name) for name in names), files)
+        for names, files in audio_folders(root)
+    ]
+    layout = Layout(root, [names for names, _ in folders], filled=())
+    splits = {names: layout.split_within(names) for names, files in folders if files}
+    tests = standing_in_for_test(set(splits.values()))
+    found = each_once(
+        Recording(path, TEST if splits[names] in tests else splits[names])
+        for names, files in folders
+        for path in files
+    )
+    require_held_out(found)
     return found
+
+
+def _listing(root: Path) -> Path | None:
+    """The manifest that `root` is, or holds."""
+    return manifest_in(root) if root.is_dir() else root
 
 
 def _labelled(root: Path) -> list[Recording]:

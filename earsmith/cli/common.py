@@ -25,6 +25,12 @@ ChannelOption: TypeAlias = Annotated[
     int | None,
     typer.Option(metavar="N", help="Read only this channel, from 1. Default: the live ones' mean."),
 ]
+PersonOption: TypeAlias = Annotated[
+    str | None, typer.Option(help="A name or an ID, if the file holds several people.")
+]
+DateOption: TypeAlias = Annotated[
+    str | None, typer.Option(help="A test's date, or latest, if the file holds several.")
+]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlotOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")

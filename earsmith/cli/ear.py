@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias, cast
 import typer
 
 import earsmith
-from earsmith.cli.common import ChannelOption, JsonOption, print_table, progress_bar
+from earsmith.cli.common import (
+    ChannelOption,
+    DateOption,
+    JsonOption,
+    PersonOption,
+    print_table,
+    progress_bar,
+)
 from earsmith.cli.train import SeedOption, ShareAlikeOption
 from earsmith.files import atomic_write, refuse_overwrite
 from earsmith.plotting import check_picture, save_figure
@@ -22,7 +29,7 @@ SpeechArgument: TypeAlias = Annotated[
 ]
 AudiogramOption: TypeAlias = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="N1 to N7, S1 to S3, or a CSV file. Default: the design's."),
+    typer.Option(metavar="NAME", help="N1 to N7, S1 to S3, or a file. Default: the design's."),
 ]
 SideOption: TypeAlias = Annotated[
     str | None, typer.Option("--ear", help="left or right, if the file holds both.")
@@ -39,6 +46,8 @@ def plot(
     output: Annotated[Path, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")],
     audiogram: AudiogramOption = None,
     side: SideOption = None,
+    person: PersonOption = None,
+    date: DateOption = None,
     design: Annotated[
         Path | None, typer.Option("--design", "-d", metavar="FILE", help="Add the aided ear.")
     ] = None,
@@ -55,7 +64,7 @@ def plot(
     check_picture(output, [audio, audiogram, *(aid.files if aid else ())])
     heard = earsmith.cochleograms(
         audio,
-        _audiogram(audiogram, side),
+        _audiogram(audiogram, side, person, date),
         design=aid,
         db_spl=level,
         start_s=start,
@@ -113,6 +122,8 @@ def compare(
     ] = Path("earsmith.toml"),
     audiogram: AudiogramOption = None,
     side: SideOption = None,
+    person: PersonOption = None,
+    date: DateOption = None,
     model: Annotated[str, typer.Option("--model", "-m", help="The recogniser.")] = "normal",
     level: Annotated[
         list[float] | None, typer.Option(help="In dB SPL; may be repeated. Default: 50, 65 and 80.")
@@ -131,7 +142,7 @@ def compare(
         result = earsmith.compare_listeners(
             data,
             aid,
-            audiogram=_audiogram(audiogram, side),
+            audiogram=_audiogram(audiogram, side, person, date),
             model=model,
             levels_db_spl=level or (),
             channel=channel,
@@ -180,9 +191,16 @@ def train(
     print(f"Wrote {output}, with {len(model.phones)} phones.")
 
 
-def _audiogram(name: str | None, side: str | None) -> "Audiogram | None":
+def _audiogram(
+    name: str | None, side: str | None, person: str | None, date: str | None
+) -> "Audiogram | None":
     from earsmith.fitting.audiogram import Audiogram
 
-    if side and not name:
-        raise earsmith.EarsmithError("--ear chooses from an audiogram; name one with --audiogram")
-    return Audiogram.load(name, cast("Ear | None", side)) if name else None
+    if name:
+        return Audiogram.load(name, cast("Ear | None", side), person=person, date=date)
+    for option, choice in {"--ear": side, "--person": person, "--date": date}.items():
+        if choice:
+            raise earsmith.EarsmithError(
+                f"{option} chooses from an audiogram; name one with --audiogram"
+            )
+    return None

@@ -10,7 +10,14 @@ import typer
 
 import earsmith
 from earsmith.cli import study
-from earsmith.cli.common import DesignOption, JsonOption, PlotOption, print_table, progress_bar
+from earsmith.cli.common import (
+    ChannelOption,
+    DesignOption,
+    JsonOption,
+    PlotOption,
+    print_table,
+    progress_bar,
+)
 from earsmith.cli.train import AsRecordedOption, DataArgument, SeedOption
 from earsmith.files import StrPath
 from earsmith.plotting import check_picture, save_figure
@@ -67,6 +74,7 @@ def scene(
     jobs: Annotated[int, typer.Option(help="Threads. The results do not depend on them.")] = 1,
     plot: PlotOption = None,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Measure a scene model's hit rates, time to switch and steadiness, in integer arithmetic."""
     check_plot(plot, data, design, [model])
@@ -82,6 +90,7 @@ def scene(
             unfamiliar=unfamiliar.split(",") if unfamiliar else None,
             seed=seed,
             jobs=jobs,
+            channel=channel,
             progress=progress,
         )
     if as_json:
@@ -101,11 +110,19 @@ def telephone(
     trials: Annotated[int, typer.Option(help="Per condition.")] = 300,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Measure a telephone detector on conversations through a simulated handset."""
     with progress_bar("evaluating") as progress:
         report = earsmith.evaluate_telephone(
-            data, model, design=design, split=split, trials=trials, seed=seed, progress=progress
+            data,
+            model,
+            design=design,
+            split=split,
+            trials=trials,
+            seed=seed,
+            channel=channel,
+            progress=progress,
         )
     if as_json:
         print(json.dumps(report.to_json()))

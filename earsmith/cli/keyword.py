@@ -70,6 +70,7 @@ def evaluate(
     ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Measure keywords' hit rates, false alarms and delay, in integer arithmetic.
 
@@ -81,7 +82,13 @@ def evaluate(
     models = [] if recipe else model or earsmith.Design.load(design).keyword_models
     with progress_bar("evaluating") as progress:
         report = earsmith.evaluate_keyword(
-            data, models, recipe=recipe or "default", design=design, seed=seed, progress=progress
+            data,
+            models,
+            recipe=recipe or "default",
+            design=design,
+            seed=seed,
+            channel=channel,
+            progress=progress,
         )
     if as_json:
         print(json.dumps(report.to_json()))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import earsmith
-from earsmith.cli.common import JsonOption, print_table, progress_bar
+from earsmith.cli.common import ChannelOption, JsonOption, print_table, progress_bar
 from earsmith.cli.train import DataArgument, SeedOption
 
 if TYPE_CHECKING:
@@ -19,13 +19,19 @@ def features(
     restarts: Annotated[int, typer.Option(help="Fits for each hidden size.")] = 2,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
+    channel: ChannelOption = None,
 ) -> None:
     """Repeat table 1 of the two-layer MLP's paper: 13 features, alone and together."""
     from earsmith.evaluation.feature_study import BEST
 
     with progress_bar("studying") as progress:
         rows = earsmith.study_features(
-            data, examples=examples, restarts=restarts, seed=seed, progress=progress
+            data,
+            examples=examples,
+            restarts=restarts,
+            seed=seed,
+            channel=channel,
+            progress=progress,
         )
     if as_json:
         print(json.dumps({name: row.to_json() for name, row in rows.items()}))

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 import earsmith
-from earsmith.cli.common import DesignOption, progress_bar
+from earsmith.cli.common import ChannelOption, DesignOption, progress_bar
 
 app = typer.Typer(help="Train a model on labelled recordings.", no_args_is_help=True)
 
@@ -59,6 +59,7 @@ def scene(
     frames_per_decision: Size = None,
     examples: Size = None,
     steps: Size = None,
+    channel: ChannelOption = None,
 ) -> None:
     """Train a scene classifier, for the design's sample rate.
 
@@ -85,6 +86,7 @@ def scene(
             as_recorded=as_recorded,
             share_alike=share_alike,
             seed=seed,
+            channel=channel,
             progress=progress,
             **{name: size for name, size in sizes.items() if size is not None},
         )
@@ -103,6 +105,7 @@ def telephone(
     design: DesignOption = None,
     share_alike: ShareAlikeOption = False,
     seed: SeedOption = 0,
+    channel: ChannelOption = None,
 ) -> None:
     """Train a telephone detector, through simulated handsets, for the design's sample rate.
 
@@ -111,7 +114,13 @@ def telephone(
     dataset, loaded = _open(data, design, output, "telephone")
     with progress_bar("training") as progress:
         model = earsmith.train_telephone(
-            dataset, recipe, design=loaded, share_alike=share_alike, seed=seed, progress=progress
+            dataset,
+            recipe,
+            design=loaded,
+            share_alike=share_alike,
+            seed=seed,
+            channel=channel,
+            progress=progress,
         )
     model.save(output)
     print(model.description)

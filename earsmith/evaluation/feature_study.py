@@ -77,6 +77,7 @@ def study_features(
     examples: int = 600,
     restarts: int = 2,
     seed: int = 0,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> dict[str, StudyRow]:
     """Train on `examples` clips of each class from the train split, and score as many from test.
@@ -88,7 +89,7 @@ def study_features(
         raise EarsmithError(
             f"ask for 10 to {MAX_CLIPS:,} examples and 1 to {MAX_RESTARTS} restarts"
         )
-    rng, dataset = seeded(seed), Dataset.open(data)
+    rng, dataset = seeded(seed), Dataset.open(data).on_channel(channel)
     names = clip_classes(dataset)
     taught, unseen = dataset.only(names, "train"), dataset.only(names, "test")
     if not set(taught.recordings).isdisjoint(unseen.recordings):

@@ -44,6 +44,7 @@ def evaluate_keyword(
     recipe: str = "default",
     design: DesignSource = None,
     seed: int = 0,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> KeywordReport:
     """Score `models`, or else enrol each word of `data` on its training takes and score that.
@@ -51,7 +52,7 @@ def evaluate_keyword(
     Models are scored at their own sample rate, and enrolled at the design's. docs/keywords.md gives
     the classes that `data` may have, and the protocol.
     """
-    data, rng = Dataset.open(data), seeded(seed)
+    data, rng = Dataset.open(data).on_channel(channel), seeded(seed)
     opened = open_keywords(models) or _enrol_all(data, recipe, design)
     rate_hz = opened[0].front_end().sample_rate_hz
     for model in opened:
@@ -209,5 +210,6 @@ def _enrol_all(data: Dataset, recipe: str, design: DesignSource) -> list[Keyword
             f"{data.origin} has no labelled training takes in a class 'keyword'; name a model "
             "with --model, or in the design"
         )
-    paths = {word: [each.path for each in training if each.label == word] for word in words}
-    return [enroll(takes, word, recipe, design=design).model for word, takes in paths.items()]
+    takes = ([stimuli.to_enrol(each) for each in training if each.label == word] for word in words)
+    pairs = zip(takes, words, strict=True)
+    return [enroll(own, word, recipe, design=design).model for own, word in pairs]

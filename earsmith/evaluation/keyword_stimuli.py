@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earsmith.audio import AudioStream
+from earsmith.audio import AudioSource, AudioStream
 from earsmith.dataset import Dataset, Recording, plain_name
 from earsmith.enrolment.background import shipped_background
 from earsmith.enrolment.screening import MAX_RECORDING_S, read_limited
@@ -61,11 +61,18 @@ def read_takes(recordings: Sequence[Recording]) -> list[Take]:
     """A recording is one take, unless it holds three or more."""
     takes = []
     for recording in recordings:
-        stream, samples = read_limited(recording.path, None, MAX_RECORDING_S)
+        stream, samples = read_limited(recording.path, None, MAX_RECORDING_S, recording.channel)
         if not (found := find_takes(samples, stream.name)):
             raise EarsmithError(f"no word stands out in {stream.name}; leave it out")
         takes += found if len(found) > 2 else [strongest(found)]
     return takes
+
+
+def to_enrol(recording: Recording) -> AudioSource:
+    """Its path, or its chosen channel: `enroll` would ask the same channel of mono takes."""
+    if (channel := recording.channel) is None:
+        return recording.path
+    return read_limited(recording.path, None, MAX_RECORDING_S, channel)[1]
 
 
 def in_split(data: Dataset, name: str, split: str) -> list[Recording]:
@@ -92,7 +99,7 @@ def without_keywords(data: Dataset) -> dict[str, list[Recording]]:
 def levels_of(recording: Recording, rate_hz: int) -> IntArray:
     """Band levels take an eighth of the memory of the samples, which are never held whole."""
     levels, rest = [], np.empty(0, np.int16)
-    for chunk in AudioStream(recording.path, rate_hz):
+    for chunk in AudioStream(recording.path, rate_hz, channel=recording.channel):
         samples = np.concatenate([rest, chunk])
         levels.append(band_levels(samples))
         rest = samples[len(levels[-1]) * SIZE :]

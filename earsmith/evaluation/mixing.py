@@ -143,9 +143,10 @@ class Mixer:
 def load_sounds(data: Dataset, tally: Tally, *, mixed: bool) -> dict[str, list[Sound]]:
     """Read every recording. Those that will be `mixed` need a level that can be set."""
     sounds: dict[str, list[Sound]] = {name: [] for name in data.classes}
-    files = [(name, r.path) for name, members in data.classes.items() for r in members]
-    for name, path in tally.count(files):
-        samples = read_audio(path, SAMPLE_RATE_HZ)
+    files = [(name, r) for name, members in data.classes.items() for r in members]
+    for name, recording in tally.count(files):
+        path = recording.path
+        samples = read_audio(path, SAMPLE_RATE_HZ, channel=recording.channel)
         if len(samples) < SHORTEST_S * SAMPLE_RATE_HZ:
             raise EarsmithError(
                 f"{path} is under {SHORTEST_S} s long, too short to hold a scene; leave it out"

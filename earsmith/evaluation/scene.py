@@ -119,6 +119,7 @@ def evaluate_scene(
     unfamiliar: Sequence[str] | None = None,
     seed: int = 0,
     jobs: int = 1,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> SceneReport:
     """Score `model`, or else the design's, on `data` or on that `split` of it.
@@ -133,7 +134,7 @@ def evaluate_scene(
     rng, loaded = seeded(seed), Design.load(design)
     full_scale_db_spl = loaded.settings.audio.input_full_scale_db_spl
     listener = Listener(_model(model, loaded), full_scale_db_spl)
-    dataset = Dataset.open(data)
+    dataset = Dataset.open(data).on_channel(channel)
     scenes, used, stimuli = _material(
         dataset, listener.labels, split, trials, full_scale_db_spl, as_recorded
     )

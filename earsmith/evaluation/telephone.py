@@ -77,13 +77,15 @@ def evaluate_telephone(
     split: str = "test",
     trials: int = 300,
     seed: int = 0,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> TelephoneReport:
     """Score `model`, or else the design's or the shipped one. Any label that starts with
     "telephone" is taken for a call.
     """
     require_trials(trials)
-    rng, loaded, dataset = seeded(seed), Design.load(design), Dataset.open(data)
+    rng, loaded = seeded(seed), Design.load(design)
+    dataset = Dataset.open(data).on_channel(channel)
     model = loaded.telephone_model or TELEPHONE if model is None else model
     full_scale_db_spl = loaded.settings.audio.input_full_scale_db_spl
     listener = Listener(SceneModel.load(model), full_scale_db_spl)

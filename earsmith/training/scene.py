@@ -151,6 +151,7 @@ def train_scene(
     as_recorded: bool = False,
     share_alike: bool = False,
     seed: int = 0,
+    channel: int | None = None,
     progress: Progress | None = None,
     **changes: Any,
 ) -> SceneModel:
@@ -171,7 +172,7 @@ def train_scene(
     rng = mixing.seeded(seed)
     audio = Design.load(design).settings.audio
     full_scale_db_spl, rate_hz = audio.input_full_scale_db_spl, audio.sample_rate_hz
-    dataset = Dataset.open(data)
+    dataset = Dataset.open(data).on_channel(channel)
     if isinstance(plan, MlpRecipe):
         names = clip_classes(dataset, classes, as_recorded=as_recorded)
         chosen = dataset.only(names, "train", share_alike=share_alike)

@@ -69,6 +69,7 @@ def train_telephone(
     examples: int = 1500,
     share_alike: bool = False,
     seed: int = 0,
+    channel: int | None = None,
     progress: Progress | None = None,
 ) -> SceneModel:
     """Train on `data`, or on its `train` split, with `examples` of 8 s for each kind of sound.
@@ -80,7 +81,8 @@ def train_telephone(
         raise EarsmithError(unknown("recipe", recipe, RECIPES))
     if not 1 <= examples <= MAX_EXAMPLES:
         raise EarsmithError(f"cannot train on {examples} examples; ask for 1 to {MAX_EXAMPLES:,}")
-    rng, rate_hz, dataset = seeded(seed), Design.load(design).sample_rate_hz, Dataset.open(data)
+    rng, rate_hz = seeded(seed), Design.load(design).sample_rate_hz
+    dataset = Dataset.open(data).on_channel(channel)
     names = telephone_classes(dataset) if recipe == "default" else [SPEECH, TRAFFIC]
     chosen = dataset.only(names, "train", share_alike=share_alike)
     sounds = load_sounds(chosen, Tally(), mixed=True)

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import soundfile
 from numpy.testing import assert_array_equal
+from typer.testing import CliRunner
 
 import earsmith
 from earsmith import EarsmithError, read_audio
+from earsmith.cli import app
+from support.keywords import model
 
 
 def hiss(size, channels, level=1):
@@ -58,3 +61,27 @@ def test_a_channel_is_chosen_from_one(caplog, speech):
 def test_a_channel_that_is_not_there_is_refused(channel):
     with pytest.raises(EarsmithError, match="choose from 1 to 2"):
         read_audio(np.zeros((100, 2)), channel=channel)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train scene -o model.json",
+        "train scene --recipe mlp -o model.json",
+        "train telephone -o model.json",
+        "eval scene",
+        "eval telephone",
+        "eval features",
+        "eval keyword -m one.json",
+    ],
+)
+def test_each_command_on_a_data_set_takes_a_channel(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    model("one").save("one.json")
+    for split in "train", "test":
+        for name in "speech", "traffic", "babble", "one":
+            (folder := tmp_path / "data" / split / name).mkdir(parents=True)
+            for take in "ab":
+                soundfile.write(folder / f"{take}.wav", hiss(16000, 2, 1000), 16000)
+    result = CliRunner().invoke(app, f"{command} data --channel 3")
+    assert "has no channel 3; choose from 1 to 2" in str(result.exception)

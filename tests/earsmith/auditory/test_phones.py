@@ -98,18 +98,53 @@ def test_data_without_labels_is_refused(tmp_path):
         read_utterances(tmp_path, "test")
 
 
-@pytest.mark.parametrize("folders", ["train test dev", "Training Testing", "train-100 test_clean"])
+@pytest.mark.parametrize(
+    "folders",
+    [
+        "train test dev",
+        "Training Testing",
+        "train-100 test_clean",
+        "train eval dev",
+        "train_lyon test_paris others",
+        "ann/train ann/holdout",
+        "train train/test_noisy",
+        "train test train/.backup test/__MACOSX",
+    ],
+)
 def test_no_recording_is_in_both_splits(tmp_path, folders):
     paths = [write_utterance(tmp_path / folder / "a.wav", 0) for folder in folders.split()]
     for split, path in zip(("train", "test"), paths, strict=False):
         assert [each.audio for each in read_utterances(tmp_path, split)] == [path]
 
 
-def test_a_test_folder_under_another_name_is_not_trained_on(tmp_path):
-    for folder in "train", "eval":
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        ("train unseen", r"unseen.a\.wav is in no split"),
+        ("ann test_speakers", r"ann.a\.wav is in no split"),
+        ("ann val", r"ann.a\.wav is in no split"),
+        ("dev eval", "only for dev, test"),
+    ],
+)
+def test_what_may_be_held_out_is_not_trained_on(tmp_path, folders, message):
+    for folder in folders.split():
         write_utterance(tmp_path / folder / "a.wav", 0)
-    with pytest.raises(EarsmithError, match=r"eval.a\.wav is in no split"):
+    with pytest.raises(EarsmithError, match=message):
         read_utterances(tmp_path, "train")
+
+
+def test_a_recording_linked_into_both_splits_is_refused(tmp_path):
+    taught, tested = (write_utterance(tmp_path / each / "a.wav", 0) for each in ("train", "test"))
+    taught.unlink()
+    taught.symlink_to(tested)
+    with pytest.raises(EarsmithError, match="are one file"):
+        read_utterances(tmp_path, "train")
+
+
+def test_a_manifest_counts_in_any_letter_case(tmp_path):
+    taught, _ = (write_utterance(tmp_path / f"{name}.wav", 0) for name in "ab")
+    (tmp_path / "Manifest.CSV").write_text("path,class,split\na.wav,x,train\nb.wav,x,test\n")
+    assert [each.audio for each in read_utterances(tmp_path, "train")] == [taught]
 
 
 def test_two_recordings_cannot_share_their_labels(tmp_path):

@@ -48,3 +48,16 @@ def test_bad_labels_are_named_and_never_overwritten(timit):
 def test_a_comparison_without_a_design_names_the_missing_file(timit, tmp_path):
     message = earsmith("ear", "compare", timit, status=2, stream="stderr", cwd=tmp_path)
     assert "cannot read earsmith.toml" in message
+
+
+def test_a_person_and_a_date_are_chosen_from_an_audiogram(timit, tmp_path):
+    (tmp_path / "ears.csv").write_text(
+        "Name,Date,500,1000,2000\n"
+        "Ann,2020-01-01,10,10,10\nAnn,2024-01-01,70,70,70\nBo,2024-01-01,30,30,30\n"
+    )
+    plot = "ear", "plot", timit / "TEST/DR1/FC0/SI3.WAV", "-o", tmp_path / "a.png"
+    of_ann = *plot, "--audiogram", tmp_path / "ears.csv", "--person=Ann"
+    assert_refused("2020-01-01", *of_ann)
+    assert "Wrote" in earsmith(*of_ann, "--date=latest")
+    for option in "--person", "--date":
+        assert_refused(f"{option} chooses from an audiogram", *plot, option, "2024")

@@ -44,6 +44,28 @@ def test_hits_misses_and_false_alarms_are_counted(data):
     assert json.loads(json.dumps(report.to_json()))["words"]["one"]["takes"] == 4
 
 
+def test_one_channel_is_read_of_the_recordings_that_have_several(data):
+    mono = earsmith.evaluate_keyword(data, [model("one")])
+    for name in "One/20.wav", "speech/a.wav", "traffic/a.wav":
+        samples, _ = soundfile.read(data / name, dtype="int16")
+        hiss = np.random.default_rng(0).integers(-9000, 9000, len(samples), np.int16)
+        soundfile.write(data / name, np.column_stack([hiss, samples]), RATE)
+    assert earsmith.evaluate_keyword(data, [model("one")], channel=2).to_json() == mono.to_json()
+
+
+def test_a_word_is_enrolled_on_one_channel_of_its_takes(data):
+    rows = "path,class,label,split\nspeech/a.wav,speech,,test\nOne/20.wav,keyword,one,test\n"
+    for seed in range(6):
+        take = say("one", seed)
+        soundfile.write(data / f"{seed}.wav", take, RATE)
+        rows += f"{seed}.wav,keyword,one,train\n"
+    (data / "manifest.csv").write_text(rows)
+    mono = earsmith.evaluate_keyword(data)
+    take, _ = soundfile.read(data / "0.wav", dtype="int16")
+    soundfile.write(data / "0.wav", np.column_stack([take[::-1], take]), RATE)
+    assert earsmith.evaluate_keyword(data, channel=2).to_json() == mono.to_json()
+
+
 def test_a_late_event_is_a_miss_and_shows_in_the_delay(data, monkeypatch):
     on_time = earsmith.evaluate_keyword(data, [model("one")])
     monkeypatch.setattr("earsmith.evaluation.keyword.events_s", lambda *a: events_s(*a) + 0.4)
