@@ -56,19 +56,11 @@ def test_a_command_that_draws_nothing_does_not_load_matplotlib(tmp_path, monkeyp
     assert "matplotlib" not in imported
 
 
-def test_a_backend_that_works_is_left_to_the_caller(monkeypatch):
-    monkeypatch.setenv("MPLBACKEND", "svg")
-    script = (
-        "import earsmith.plotting as plotting; plotting.new_figure(); "
-        "import matplotlib; assert matplotlib.get_backend() == 'svg'"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_matplotlib_is_loaded_late_and_pyplot_never(monkeypatch):
+def test_matplotlib_is_loaded_late_with_the_callers_backend_and_pyplot_never(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "svg")
     script = (
         "import sys, earsmith.plotting as plotting; assert 'matplotlib' not in sys.modules; "
-        "plotting.new_figure(); assert 'matplotlib.pyplot' not in sys.modules"
+        "plotting.new_figure(); assert 'matplotlib.pyplot' not in sys.modules; "
+        "import matplotlib; assert matplotlib.get_backend() == 'svg'"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
