@@ -25,6 +25,7 @@ from earsmith.fixedpoint.stages.contrast import Contrast
 from earsmith.fixedpoint.stages.curve import Curve
 from earsmith.fixedpoint.stages.deltas import Deltas
 from earsmith.fixedpoint.stages.dense import Dense
+from earsmith.fixedpoint.stages.dual_front_end import DualFrontEnd
 from earsmith.fixedpoint.stages.emissions import Emissions, pack
 from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
@@ -60,6 +61,14 @@ def scratch(x_words: int = 0, y_words: int = 0) -> dict[str, Region]:
     return {name: region for name, region in regions.items() if region.size}
 
 
+def _powers_of_two() -> dict[str, Region]:
+    mantissas = [exp2_mantissa_q14(fraction) << 5 for fraction in range(256)]
+    return {
+        "mantissas": table("exp2_mantissas", mantissas, "2^(i / 256), Q14 << 5"),
+        "halvings": table("halvings", -(2 ** np.arange(24)), "entry 23 - n is -2^-n"),
+    }
+
+
 def settings(stage: Stage) -> dict[str, Region]:
     """Room for each setting, which the loader fills."""
     return {
@@ -68,13 +77,14 @@ def settings(stage: Stage) -> dict[str, Region]:
             "state",
             "Y",
             setting.values.size,
-            f"{setting.doc}, times {_scale(setting)}",
+            f"{setting.doc}, times {setting_scale(setting)}",
         )
         for setting in stage.settings
     }
 
 
-def _scale(setting: Setting) -> int:
+def setting_scale(setting: Setting) -> int:
+    """What the loader multiplies it by."""
     return 256 if setting.name.endswith("_q15") else 1
 
 
@@ -83,7 +93,7 @@ def loader(pipeline: Pipeline) -> dict[str, Region]:
         return {}
     limits = [(s.values.size, s.low, s.high, s.total) for s in every]
     homes = table(
-        "fitting_homes", [(0, _scale(s), s.values.size) for s in every], "address, scale, length"
+        "fitting_homes", [(0, setting_scale(s), s.values.size) for s in every], "address, scale, length"
     )
     first = table("first_fitting", np.concatenate([s.values.ravel() for s in every]), "at start-up")
     return {
@@ -204,6 +214,15 @@ def _(stage: TwoSource) -> dict[str, Region]:
 
 
 @regions.register
+def _(stage: DualFrontEnd) -> dict[str, Region]:
+    constants = stage.constants_q15
+    return _powers_of_two() | {
+        "fractions": as_it_is(stage.fractions_q8),
+        "constants": table(constants.name, constants.values << 8, f"{constants.doc}, << 8"),
+    }
+
+
+@regions.register
 def _(stage: Expander) -> dict[str, Region]:
     return {"floors": as_it_is(stage.floors_q8)}
 
@@ -236,11 +255,7 @@ def _(stage: GainMix) -> dict[str, Region]:
 
 @regions.register
 def _(stage: FilterDesign) -> dict[str, Region]:
-    mantissas = [exp2_mantissa_q14(fraction) << 5 for fraction in range(256)]
-    return scratch(stage.gains_q8.size + 1, stage.taps.size) | {
-        "mantissas": table("exp2_mantissas", mantissas, "2^(i / 256), Q14 << 5"),
-        "halvings": table("halvings", -(2 ** np.arange(24)), "entry 23 - n is -2^-n"),
-    }
+    return scratch(stage.gains_q8.size + 1, stage.taps.size) | _powers_of_two()
 
 
 @regions.register

@@ -68,19 +68,12 @@ def test_a_minute_of_real_audio(target, corpus):
     assert result, str(result)
 
 
-@pytest.mark.parametrize("engine", ["host", "cortex-m0plus", "cortex-m4"])
 @pytest.mark.parametrize("algorithm", ALGORITHMS[1:])
-def test_the_other_compressors(algorithm, engine, speech):
+def test_the_other_compressors(algorithm, target, speech):
     design = aid(algorithm=algorithm)
     edges = np.concatenate(edge_stream(design.pipeline))
     steps = [speech, edges, [hostile_image(design.pipeline, 1)], edges]
-    assert assert_same_steps(design, engine, steps) == [Verdict.LOADED]
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS[1:])
-def test_the_56k_refuses_the_other_compressors_by_name(algorithm):
-    with pytest.raises(earsmith.EarsmithError, match=r"agc_(envelope|detectors) has no 56k"):
-        aid(algorithm=algorithm).firmware().sources("dsp56k")
+    assert assert_same_steps(design, target, steps) == [Verdict.LOADED]
 
 
 def test_any_valid_image_in_mid_stream_and_chunks_of_any_size(target, speech):

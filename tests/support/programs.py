@@ -18,12 +18,6 @@ WIDTHS = {
 }
 CHECKED = ["g++", "-x", "c++", "-std=c++20"]
 
-WIDTHS = {
-    "24/48": ["-DBYTE_BITS=24", "-DWORD_BITS=24", "-DACC_BITS=48"],
-    "16/32": ["-DBYTE_BITS=8", "-DWORD_BITS=16", "-DACC_BITS=32"],
-}
-CHECKED = ["g++", "-x", "c++", "-std=c++20"]
-
 _TRACER = """
 #include <stdio.h>
 #include <stdlib.h>
