@@ -181,8 +181,9 @@ class AgcSettings(Section):
             return TwoSourceAgc()
         if self.algorithm == "multiband":
             return Multiband(self.attack_ms / 1000, self.release_ms / 1000)
-        threshold_dbfs = self.threshold_db_spl + microphone_db - device.input_full_scale_db_spl
-        return DualFrontEndAgc(self.threshold_db_spl, threshold_dbfs, self.ratio)
+        has_own_law = _OWN_KEYS[self.algorithm] & self.model_fields_set
+        own_law = (self.threshold_db_spl, self.ratio) if has_own_law else None
+        return DualFrontEndAgc(device.input_full_scale_db_spl - microphone_db, own_law)
 
     def _ceiling_db_spl(self, fitting: Fitting, device: Transducers, rate_hz: int) -> float:
         """At 1 kHz, so that it holds where the receiver is loudest."""

@@ -1,7 +1,7 @@
 """The three compressors. Each turns band levels into a change of the gain at the knots."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from earsmith.fixedpoint.blocks import auditory_scale as scale
 from earsmith.fixedpoint.blocks.frontend import level_q8
-from earsmith.fixedpoint.formats import FloatArray, smoothing_q15
+from earsmith.fixedpoint.formats import DB_PER_LOG2, FloatArray, smoothing_q15
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field, Schedule, Stage
 from earsmith.fixedpoint.stages.channels import Channels
@@ -26,8 +26,10 @@ GainRule: TypeAlias = Callable[[ArrayLike, ArrayLike], FloatArray]  # (Hz, speec
 
 # No detector settles at the long-term level of speech; these are how much more each one reads.
 # They were fitted to the training talkers and to the synthetic speech that `fit` plays.
-TWO_SOURCE_BIAS_DB = (7.9, 3.6, -0.1, -1.6, -1.7, -1.5, -3.3, -6.2)  # by channel
+TWO_SOURCE_BIAS_DB = (5.5, 2.5, 0.5, 0.0, -1.7, -1.5, -3.3, -6.2)  # by channel
 MULTIBAND_CHANNEL_BIAS_DB = (-2.1, 1.0, 3.1, 3.2, 0.4, -2.5, -2.9, 2.6)
+DUAL_BIAS_DB = 2.5
+DUAL_SIBILANTS_DB = (0, 0, 0, 0, 0, 0, 0, 7)  # by knot: they are soft overall, but loud there
 MULTIBAND_ATTACKS_S, MULTIBAND_RELEASES_S = (0.001, 0.005, 0.02, 0.1, 0.5), (0.02, 0.05, 0.2, 1, 5)
 MULTIBAND_BIAS_DB = (  # on top of the channel's, with a row per attack time
     (9, 10, 11, 12, 14),
@@ -36,8 +38,9 @@ MULTIBAND_BIAS_DB = (  # on top of the channel's, with a row per attack time
     (-13, -11, -7, -1, 5),
     (-28, -26, -21, -12, -3),
 )
-TWO_SOURCE_KNEE_DB_SPL = 20  # the gain stops rising below a knee
+KNEE_DB_SPL = 20  # the gain stops rising below a knee
 MULTIBAND_KNEE_DB_SPL = 45  # higher, or an empty channel would fill with amplified noise
+DUAL_THRESHOLD_DB_SPL = 45  # its detectors follow the 60 dB above this
 START_LEVELS_DB_SPL = (50, 60, 70)  # of the average, high-gain and low-gain states
 MARGINS_DB = Margins(transient=20, source=3, spread=7, faint=12)
 
@@ -78,7 +81,7 @@ class TwoSourceAgc:
         starts_db = np.outer(NORMAL_DB_SPL - np.array(START_LEVELS_DB_SPL), np.eye(scale.SHAPES)[0])
         states = TwoSource("agc_states", EVERY_TICK, target.value, starts_db, MARGINS_DB)
         knots = Dense("agc_knots", EVERY_TICK, states.shape_q8, spread, fraction_bits=13)
-        return [channels, target, states, knots, hearing.law(knots.value, TWO_SOURCE_KNEE_DB_SPL)]
+        return [channels, target, states, knots, hearing.law(knots.value, KNEE_DB_SPL)]
 
 
 @dataclass(frozen=True)
@@ -101,15 +104,25 @@ class Multiband:
 
 @dataclass(frozen=True)
 class DualFrontEndAgc:
-    threshold_db_spl: float
-    threshold_dbfs: float
-    ratio: float
+    """One level for all knots. It drives the prescription, unless there is a law of its own."""
+
+    full_scale_db_spl: float  # of speech, as the microphone passes it on
+    own_law: tuple[float, float] | None = None  # a threshold in dB SPL, and the ratio above it
 
     def stages(self, front: Pipeline, hearing: Hearing) -> list[Stage]:
-        law = level_q8(self.threshold_dbfs), self.ratio, NORMAL_DB_SPL - self.threshold_db_spl
+        # At an infinite ratio the detectors give the gain that undoes the level.
+        threshold_db_spl, ratio = self.own_law or (DUAL_THRESHOLD_DB_SPL, np.inf)
+        rest_db = NORMAL_DB_SPL + (0 if self.own_law else DUAL_BIAS_DB) - threshold_db_spl
+        law = level_q8(threshold_db_spl - self.full_scale_db_spl), ratio, rest_db
         detectors = DualFrontEnd("agc_detectors", EVERY_TICK, front.levels, front.tick_s, *law)
-        copies = np.full((scale.KNOTS, 1), 32767 / 32768)
-        return [detectors, Dense("agc_knots", EVERY_TICK, detectors.change_q8, copies)]
+        as_levels = np.full((scale.KNOTS, 1), -2.0)
+        added_q8 = None if self.own_law else np.divide(DUAL_SIBILANTS_DB, DB_PER_LOG2 / 256)
+        knots = Dense("agc_knots", EVERY_TICK, detectors.change_q8, as_levels, added_q8, 14)
+        if self.own_law:  # The gain law then only turns those levels back into the same gain.
+            hearing = replace(
+                hearing, gain_db=lambda hz, level: np.subtract(np.zeros_like(hz), level)
+            )
+        return [detectors, knots, hearing.law(knots.value, KNEE_DB_SPL)]
 
 
 Compressor: TypeAlias = TwoSourceAgc | Multiband | DualFrontEndAgc

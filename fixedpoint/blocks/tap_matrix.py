@@ -16,8 +16,8 @@ from earsmith.fixedpoint.stages.fir import TAPS
 FITTED_HZ = evenly_spaced_hz(120)
 STOP_SHARE = 0.43  # of the sample rate: above it, the true-peak detector counts sound many times
 _BASS_WEIGHT, _STOP_WEIGHT = 0.15, 5  # of an error below and above the fitted range
-_LEAST_DB, _MOST_DB = -3.5, 4  # errors beyond these gain weight, round by round
-_ROUNDS, _MOST_EMPHASIS = 16, 30
+_TOLERATED_DB, _SHARE_OF_WORST = 3, 0.78  # an error beyond both gains weight, round by round
+_ROUNDS = 24
 
 
 def responses(hz: FloatArray, sample_rate_hz: int) -> FloatArray:
@@ -55,8 +55,9 @@ def tap_matrix(curves_db: FloatArray, knots_db: FloatArray, sample_rate_hz: int)
         rows = (scale[:, :, None] * models).reshape(-1, TAPS // 2)
         taps = np.linalg.lstsq(rows, (scale * held * ~stopped).ravel(), rcond=None)[0]
         errors_db = 20 * np.log10(np.maximum(models @ taps / held, 0.1))[:, fitted]
-        breach = np.maximum(errors_db / _MOST_DB, errors_db / _LEAST_DB).clip(0, 1.5)
-        emphasis[:, fitted] = (emphasis[:, fitted] * breach).clip(1, _MOST_EMPHASIS)
+        tolerated_db = max(_TOLERATED_DB, _SHARE_OF_WORST * np.abs(errors_db).max())
+        emphasis[:, fitted] *= np.sqrt(np.abs(errors_db) / tolerated_db)
+        emphasis = np.maximum(emphasis, 1)
     wanted = (system @ taps)[:, None] * shares / at_knots[0]
     return np.column_stack([_bounded_fit(system, column) for column in wanted.T])
 

@@ -1,6 +1,7 @@
 """Hearing aids for tests, and signals to play to them."""
 
 import numpy as np
+from scipy import signal
 
 import earsmith
 from earsmith.fixedpoint import image
@@ -40,3 +41,23 @@ def hostile_image(pipeline, seed):
         drawn = np.resize(drawn, size)
         values[setting.name] = np.fix(drawn * min(1, setting.total / max(np.abs(drawn).sum(), 1)))
     return image.encode(pipeline, {name: x.astype(int) for name, x in values.items()})
+
+
+def pcm(sound):
+    return np.rint(sound).clip(-32768, 32767).astype(np.int16)
+
+
+def third_octaves_db_spl(samples, centres_hz, full_scale_db_spl=120, rate_hz=16000):
+    hz, power = signal.welch(np.asarray(samples) / 32768, rate_hz, nperseg=2048)
+    bands = [(hz >= c * 2 ** (-1 / 6)) & (hz < c * 2 ** (1 / 6)) for c in centres_hz]
+    return full_scale_db_spl + 10 * np.log10([power[band].sum() * hz[1] for band in bands])
+
+
+METER = 8 * signal.firwin(2 * 8 * 128 + 1, 1 / 8, window=("kaiser", 9))  # 128 samples to each side
+
+
+def true_peak(samples):
+    """At 8 times the sample rate."""
+    stuffed = np.zeros(8 * len(samples))
+    stuffed[::8] = samples
+    return np.abs(signal.oaconvolve(stuffed, METER)).max()

@@ -9,7 +9,7 @@ import earsmith
 from earsmith.fitting.image_file import read_image
 from earsmith.plotting import save_figure
 from support import cli
-from support.aids import aid, amplified, level_db_spl, tone
+from support.aids import ALGORITHMS, aid, amplified, level_db_spl, tone
 
 TABLE = "Hz,50,65,80\n250,10,8,2\n1000,22,18,12\n4000,35,28,20\n"
 
@@ -20,12 +20,39 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+def errors_db(result):
+    return np.array([result.achieved_db[level] - x for level, x in result.target_db.items()])
+
+
 def test_the_achieved_gain_is_what_a_tone_gets_from_a_linear_fitting():
     result = earsmith.fit("N3", rule="nal-rp")
     for hz, achieved in zip(result.frequencies_hz, result.achieved_db[65], strict=True):
         output = amplified(aid(rule="nal-rp"), tone(hz, 65, 1))[8000:]
         assert level_db_spl(output) - 65 == pytest.approx(achieved, abs=0.1)
     assert result.misses == []
+
+
+@pytest.mark.parametrize("audiogram", ["N1", "N2", "N3", "N4", "N5", "S1", "S2", "S3"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_standard_audiograms_are_at_most_3_db_over_and_5_db_under(algorithm, audiogram):
+    result = earsmith.fit(design=aid(audiogram, algorithm=algorithm))
+    assert -5 <= errors_db(result).min() <= errors_db(result).max() <= 3
+    assert result.misses == []
+
+
+@pytest.mark.parametrize(
+    ("losses", "within_db"),
+    [
+        ((70, 65, 40, 10, 5, 5), 5),
+        ((60, 55, 45, 30, 15, 10), 5),
+        ((80, 75, 60, 45, 30, 25), 5),
+        ((90, 80, 60, 40, 20, 20), 5),
+        ((70, 60, 45, 25, 15, 10), 7),  # 11 dB from 250 to 375 Hz is too steep for 32 taps
+    ],
+)
+def test_a_reverse_slope(losses, within_db):
+    audiogram = dict(zip((250, 500, 1000, 2000, 4000, 6000), losses, strict=True))
+    assert np.abs(errors_db(earsmith.fit(audiogram))).max() <= within_db
 
 
 def test_a_notch_that_the_filter_cannot_follow_is_named(folder):

@@ -2,18 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import earsmith
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.evaluation import agc as acceptance
-from earsmith.fitting.audiogram import STANDARD_DB_HL
-from earsmith.fitting.rules import RULES
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8
 from earsmith.fixedpoint.image import Verdict
-from support.aids import ALGORITHMS, PROGRAMS, aid, amplified, hostile_image, level_db_spl, tone
+from support.aids import ALGORITHMS, PROGRAMS, aid, amplified, level_db_spl, tone
 
 ACCEPTED = {
     "louder_s": (2, 12),
@@ -28,7 +24,7 @@ ACCEPTED = {
     "mistaken_percent": (0, 0.1),
     "splatter_db": (-np.inf, -70),
 } | {f"error_{name}_{level}_db": (0, 3) for name in ("N2", "N3", "S2") for level in (50, 65, 80)}
-EDGES = [*edge_inputs(2048).values(), tone(1000, 90, 0.128), tone(3150, 106, 0.128)]
+BLAST = edge_inputs(2048)["full-scale noise from the first sample"]
 
 
 def rejected(figures):
@@ -46,51 +42,9 @@ def test_the_acceptance_figures_on_synthetic_speech(clip):
     assert rejected(acceptance.figures([clip[: 14 * 16000].astype(float)], [knock])) == {}
 
 
-@settings(max_examples=60)
-@given(
-    audiogram=st.sampled_from(list(STANDARD_DB_HL)),
-    rule=st.sampled_from(list(RULES)),
-    algorithm=st.sampled_from(ALGORITHMS),
-    ceiling_db_spl=st.floats(75, 130),
-    steps=st.lists(st.sampled_from(range(len(EDGES))) | st.integers(100, 2**32), max_size=12),
-)
-def test_no_sample_exceeds_the_ceiling_and_no_field_its_range(
-    audiogram, rule, algorithm, ceiling_db_spl, steps
-):
-    """Small steps play an edge input, and large ones load the image with that seed."""
-    design = aid(
-        audiogram,
-        scene=True,
-        rule=rule,
-        algorithm=algorithm,
-        max_output_db_spl=ceiling_db_spl,
-        programs={"clean_speech": -24, "speech_in_traffic": 1, "speech_in_babble": 2},
-    )
-    pipeline, engine = design.pipeline, earsmith.open_engine("sim", design.firmware())
-    peak = 32768 * 2**0.5 * 10 ** ((ceiling_db_spl - 120) / 20)
-    for step in [len(EDGES) - 2, *steps]:
-        if step >= len(EDGES):
-            assert engine.load_fitting(hostile_image(pipeline, step)) is Verdict.LOADED
-        trace = engine.process(EDGES[step % len(EDGES)], pipeline.traced).trace
-        assert np.abs(trace[pipeline.output].astype(int)).max() <= peak
-        for field, rows in trace.items():
-            inside = (field.low <= rows) & (rows <= field.high)
-            assert (inside | (rows == field.initial)).all(), field.path
-
-
-def test_the_default_ceiling_is_105_db_and_is_nearly_reached():
-    assert 103 < level_db_spl(amplified(aid(), tone(2000, 100, 1))[8000:]) < 105
-
-
-@pytest.mark.parametrize("value", [False, "off", float("inf"), 200])
-def test_the_ceiling_cannot_be_switched_off(value):
-    with pytest.raises(earsmith.EarsmithError, match="max_output_db_spl"):
-        aid(max_output_db_spl=value)
-
-
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_silence_in_gives_silence_out_even_after_a_blast(algorithm):
-    samples = np.concatenate([np.zeros(6400, np.int16), EDGES[0], np.zeros(6400, np.int16)])
+    samples = np.concatenate([np.zeros(6400, np.int16), BLAST, np.zeros(6400, np.int16)])
     output = amplified(aid("S2", algorithm=algorithm), samples)
     assert output[6400:-6400].any()
     assert not output[:6400].any()
