@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from earsmith.export import generate as generate
     from earsmith.fitting.audiogram import Audiogram as Audiogram
     from earsmith.fitting.fit import fit as fit
+    from earsmith.fitting.migration import convert_fitting as convert_fitting
     from earsmith.fixedpoint.errors import EarsmithError as EarsmithError
     from earsmith.keyword_model import KeywordModel as KeywordModel
     from earsmith.scene_model import SceneModel as SceneModel
@@ -56,6 +57,7 @@ _HOMES = {
     "budget": "checks",
     "cochleograms": "auditory.cochleogram",
     "compare_listeners": "auditory.comparison",
+    "convert_fitting": "fitting.migration",
     "enroll": "enrolment.enroll",
     "evaluate_keyword": "evaluation.keyword",
     "evaluate_scene": "evaluation.scene",

@@ -13,8 +13,7 @@ from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Engine, Event
 from earsmith.design import Design, DesignSource
 from earsmith.files import StrPath, atomic_write, check_outputs
-from earsmith.fitting.image_file import REFUSALS, read_image
-from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fitting.migration import convert_fitting
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.progress import Progress, reporting
@@ -78,7 +77,7 @@ def run(
     check_outputs([output, labels], inputs)
     running = open_engine(engine, design.firmware())
     if fitting is not None:
-        _refit(running, fitting)
+        running.load_fitting(convert_fitting(fitting, design))
 
     events: list[Event] = []
     kept: list[IntArray] = []
@@ -122,15 +121,6 @@ def run(
         if label_file:
             label_file.write_text(result.label_track(), encoding="utf-8")
     return result
-
-
-def _refit(engine: Engine, fitting: StrPath | IntArray) -> None:
-    if isinstance(fitting, np.ndarray):
-        name, words = "the fitting", fitting
-    else:
-        name, words = str(fitting), read_image(fitting)
-    if refusal := REFUSALS.get(engine.load_fitting(words)):
-        raise EarsmithError(f"{name} {refusal}; run `earsmith fit` with this design")
 
 
 def _process(

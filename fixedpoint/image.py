@@ -6,8 +6,9 @@ Words are signed 16-bit values. This module is also the simulator's form of that
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from typing import Protocol
 
 import numpy as np
 
@@ -20,6 +21,11 @@ MODULUS = 65521  # the largest prime under 2**16, as in Adler-32
 HEADER_WORDS, CHECKSUM_WORDS = 3, 2
 
 
+class HasSettings(Protocol):
+    @property
+    def settings(self) -> Sequence[Setting]: ...
+
+
 class Verdict(IntEnum):
     LOADED = 0
     OTHER_DESIGN = 1
@@ -28,22 +34,28 @@ class Verdict(IntEnum):
     OUT_OF_RANGE = 4
 
 
-def header(pipeline: Pipeline) -> list[int]:
+def header_of(
+    magic: int, sample_rate_hz: int, settings: Sequence[Setting], meanings: list[str]
+) -> list[int]:
     """The hash covers the settings' names, shapes and limits, and what they take for granted."""
-    layout = [(s.name, s.values.shape, s.low, s.high, s.total) for s in pipeline.settings]
+    layout = [(s.name, s.values.shape, s.low, s.high, s.total) for s in settings]
+    digest = zlib.crc32(ascii((sample_rate_hz, layout, meanings)).encode())
+    return [magic, digest >> 16 & 0x7FFF, digest & 0x7FFF]
+
+
+def header(pipeline: Pipeline) -> list[int]:
     meanings = [block.meaning for block in pipeline.blocks if block.meaning]
-    digest = zlib.crc32(ascii((pipeline.sample_rate_hz, layout, meanings)).encode())
-    return [MAGIC, digest >> 16 & 0x7FFF, digest & 0x7FFF]
+    return header_of(MAGIC, pipeline.sample_rate_hz, pipeline.settings, meanings)
 
 
-def offsets(pipeline: Pipeline) -> dict[Setting, int]:
+def offsets(owner: HasSettings) -> dict[Setting, int]:
     """Where each setting starts, counted from the end of the header."""
-    sizes = [setting.values.size for setting in pipeline.settings]
-    return {setting: sum(sizes[:number]) for number, setting in enumerate(pipeline.settings)}
+    sizes = [setting.values.size for setting in owner.settings]
+    return {setting: sum(sizes[:number]) for number, setting in enumerate(owner.settings)}
 
 
-def length(pipeline: Pipeline) -> int:
-    return HEADER_WORDS + sum(setting.values.size for setting in pipeline.settings) + CHECKSUM_WORDS
+def length(owner: HasSettings) -> int:
+    return HEADER_WORDS + sum(setting.values.size for setting in owner.settings) + CHECKSUM_WORDS
 
 
 def seal(words: IntArray) -> IntArray:
@@ -59,21 +71,25 @@ def encode(pipeline: Pipeline, values: Mapping[str, IntArray] | None = None) -> 
     return seal(np.concatenate([header(pipeline), *tables]))
 
 
-def decode(pipeline: Pipeline, words: IntArray) -> dict[Setting, IntArray]:
+def decode(owner: HasSettings, words: IntArray) -> dict[Setting, IntArray]:
     payload = words[HEADER_WORDS:].astype(np.int32)
     return {
         setting: payload[start : start + setting.values.size].reshape(setting.values.shape)
-        for setting, start in offsets(pipeline).items()
+        for setting, start in offsets(owner).items()
     }
 
 
 def check(pipeline: Pipeline, words: IntArray) -> Verdict:
-    if len(words) >= HEADER_WORDS and words[:HEADER_WORDS].tolist() != header(pipeline):
+    return check_against(header(pipeline), pipeline, words)
+
+
+def check_against(expected_header: list[int], owner: HasSettings, words: IntArray) -> Verdict:
+    if len(words) >= HEADER_WORDS and words[:HEADER_WORDS].tolist() != expected_header:
         return Verdict.OTHER_DESIGN
-    if len(words) != length(pipeline):
+    if len(words) != length(owner):
         return Verdict.WRONG_LENGTH
     if not np.array_equal(seal(words[:-CHECKSUM_WORDS]), words):
         return Verdict.CORRUPT
-    if not all(setting.admits(values) for setting, values in decode(pipeline, words).items()):
+    if not all(setting.admits(values) for setting, values in decode(owner, words).items()):
         return Verdict.OUT_OF_RANGE
     return Verdict.LOADED

@@ -1,4 +1,4 @@
-"""`earsmith fit`."""
+"""`earsmith fit` and `convert`."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import earsmith
-from earsmith.cli.common import DesignOption, JsonOption, note, print_table
+from earsmith.cli.common import (
+    DateOption,
+    DesignOption,
+    JsonOption,
+    PersonOption,
+    note,
+    print_table,
+)
 
 if TYPE_CHECKING:
     from earsmith.fitting.fit import Fit
@@ -24,12 +31,8 @@ def fit(
     design: DesignOption = None,
     rule: Annotated[str | None, typer.Option(help="half-gain, nal-rp, fig6 or camfit.")] = None,
     ear: Annotated[str | None, typer.Option(help="left or right, if the file has both.")] = None,
-    person: Annotated[
-        str | None, typer.Option(help="A name or an ID, if the file holds several people.")
-    ] = None,
-    date: Annotated[
-        str | None, typer.Option(help="A test's date, or latest, if the file holds several.")
-    ] = None,
+    person: PersonOption = None,
+    date: DateOption = None,
     gain_table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own gains at 50, 65 and 80 dB SPL.")
     ] = None,
@@ -62,8 +65,20 @@ def fit(
         note(warning)
 
 
+def convert(
+    fitting: Annotated[Path, typer.Argument(help="An image or a record from an earlier release.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="Write the parameter image; as .json, a record.")
+    ],
+    design: DesignOption = None,
+) -> None:
+    """Convert a stored fitting for this release's firmware."""
+    earsmith.convert_fitting(fitting, design, output=output)
+    print(f"wrote {output}")
+
+
 def _print(result: "Fit") -> None:
-    from earsmith.fitting.fit import TOLERANCE_DB
+    from earsmith.fitting.fit import MOST_OVER_DB, MOST_UNDER_DB
 
     if result.reading:
         print(*result.reading, sep="\n", end="\n\n")
@@ -77,10 +92,11 @@ def _print(result: "Fit") -> None:
         print("\nThe compressor and its filter cannot reach the target everywhere:")
         print("\n".join(f"  {miss}" for miss in result.misses))
     else:
-        print(f"\nEvery gain is within {TOLERANCE_DB} dB of its target.")
+        print(f"\nEvery gain is within +{MOST_OVER_DB} and -{MOST_UNDER_DB} dB of its target.")
     print(
-        f"No sample exceeds the peak of a sine at {result.fitting.max_output_db_spl:g} dB SPL: the "
-        "lowest of max_output_db_spl and\nthe discomfort levels of this audiogram and the design's."
+        f"The output never exceeds the peak of a sine at {result.fitting.max_output_db_spl:g} dB "
+        "SPL: the lowest of max_output_db_spl\nand the discomfort levels of this audiogram and the "
+        "design's."
     )
     parts = " + ".join(f"{part} {ms:.2f}" for part, ms in result.delay_ms.items())
     print(

@@ -15,9 +15,8 @@ from earsmith.documents import check
 from earsmith.files import StrPath, refuse_overwrite
 from earsmith.fitting.acoustics import speech_level_db_spl
 from earsmith.fitting.audiogram import STANDARD_DB_HL, Audiogram, AudiogramSource
-from earsmith.fitting.image_file import write_image
+from earsmith.fitting.image_file import image_for, write_image
 from earsmith.fitting.settings import Fitting
-from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks import agc
 from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz
 from earsmith.fixedpoint.blocks.compressors import LOUD_DB_SPL, NORMAL_DB_SPL, SOFT_DB_SPL
@@ -27,14 +26,13 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
-from earsmith.fixedpoint.stages.limiter import Limiter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FREQUENCIES_HZ = (250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 5000, 6000)
 LEVELS_DB_SPL = (SOFT_DB_SPL, NORMAL_DB_SPL, LOUD_DB_SPL)
-TOLERANCE_DB = 5
+MOST_OVER_DB, MOST_UNDER_DB = 3, 5  # too much gain is the worse error
 _CLEAN_SPEECH_S = 14  # at the start of the synthetic clip
 _REPEATS = 8  # of that speech; the compressor settles on all but the last
 
@@ -58,12 +56,12 @@ class Fit:
 
     @property
     def misses(self) -> list[str]:
-        """Where the achieved gain is further from the target than TOLERANCE_DB."""
+        """Where the gain is more than MOST_OVER_DB over the target, or MOST_UNDER_DB under."""
         return [
-            f"{abs(error):.0f} dB {'over' if error > 0 else 'under'} at {hz} Hz, {level} dB SPL"
+            f"{abs(error):.1f} dB {'over' if error > 0 else 'under'} at {hz} Hz, {level} dB SPL"
             for level, target in self.target_db.items()
             for hz, error in zip(self.frequencies_hz, self.achieved_db[level] - target, strict=True)
-            if abs(error) > TOLERANCE_DB
+            if not -MOST_UNDER_DB <= error <= MOST_OVER_DB
         ]
 
     @property
@@ -126,9 +124,6 @@ def fit(
     assert built.fitting
     assert fitted.fitting
     ceiling_db_spl = min(built.fitting.max_output_db_spl, fitted.fitting.max_output_db_spl)
-    values = {setting.name: setting.values for setting in fitted.pipeline.settings}
-    (ceiling,) = (stage.threshold for stage in built.pipeline.stages if isinstance(stage, Limiter))
-    values[ceiling.name] = np.minimum(values[ceiling.name], ceiling.values)
     rate_hz, gain_db = built.pipeline.sample_rate_hz, fitted.fitting.prescription.gain_db
     return Fit(
         replace(fitted.fitting, max_output_db_spl=ceiling_db_spl),
@@ -136,7 +131,7 @@ def fit(
         {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
         _achieved_db(fitted),
         {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
-        image.encode(built.pipeline, values),
+        image_for(built.pipeline, {each.name: each.values for each in fitted.pipeline.settings}),
         [*design.files, *fitted.files],
     )
 

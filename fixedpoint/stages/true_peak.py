@@ -9,7 +9,7 @@ A span's reading is the sum of two parts.
   twice a span, counts that sound up to 16 times. The filter before this stage lets little through.
 
 The readings are linear in the samples, so a linear program finds the input that gets furthest
-above them, under any course of the limiter's gain. That is 1.25 dB, whatever the input's spectrum,
+above them, under any course of the limiter's gain. That is 1.2 dB, whatever the input's spectrum,
 for a converter that draws on 128 samples to either side. The tests solve it.
 """
 
