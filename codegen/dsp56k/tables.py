@@ -93,7 +93,9 @@ def loader(pipeline: Pipeline) -> dict[str, Region]:
         return {}
     limits = [(s.values.size, s.low, s.high, s.total) for s in every]
     homes = table(
-        "fitting_homes", [(0, setting_scale(s), s.values.size) for s in every], "address, scale, length"
+        "fitting_homes",
+        [(0, setting_scale(s), s.values.size) for s in every],
+        "address, scale, length",
     )
     first = table("first_fitting", np.concatenate([s.values.ravel() for s in every]), "at start-up")
     return {
