@@ -59,12 +59,14 @@ def convert_fitting(
     design = Design.load(design)
     if not design.fitting:
         raise EarsmithError("this design has nothing to refit; add [agc] to it")
+    inputs: list[StrPath] = [*design.files]
     if isinstance(fitting, np.ndarray):
-        name, words, inputs = "the fitting", fitting, design.files
+        name, words = "the fitting", fitting
         if words.dtype != np.int16 or words.ndim != 1:
             raise EarsmithError("a parameter image is one row of int16")
     else:
-        name, words, inputs = str(fitting), read_image(fitting), [fitting, *design.files]
+        name, words = str(fitting), read_image(fitting)
+        inputs.append(fitting)
     check_outputs([output], inputs)
     if len(words) and words[0] == _MAGIC_1:
         words = _fitted_anew(design, _read_version_1(design, words, name))
@@ -150,13 +152,14 @@ def _fitted_anew(design: Design, old: Values) -> IntArray:
     """The image names no thresholds, so in quiet the noise is not amplified at all."""
     pipeline, device, settings = design.pipeline, design.transducers, design.settings.agc
     assert settings
-    programs_db = old.get("agc_gains_programs_q8", np.zeros((1, 8)))[1:] * DB_PER_GAIN_Q8
+    programs_q8 = old.get("agc_gains_programs_q8", np.zeros((1, 8), int))
+    programs_db = programs_q8[1:].astype(float) * DB_PER_GAIN_Q8
     calibration_db = device.input_full_scale_db_spl - device.output_full_scale_db_spl
     most_db = (MOST_GAIN_Q8 - 1) * DB_PER_GAIN_Q8 - calibration_db
     most_db -= programs_db.max(initial=0)
 
     def gain_db(hz: Floats, speech_db_spl: Floats) -> Floats:
-        return np.minimum(_gain_1_db(design, old, hz.clip(LOW_HZ, HIGH_HZ), speech_db_spl), most_db)
+        return _gain_1_db(design, old, hz.clip(LOW_HZ, HIGH_HZ), speech_db_spl).clip(max=most_db)
 
     peak = int(old["agc_limiter_ceiling"][0]) / (32768 * 2**0.5)
     ceiling_db_spl = device.output_full_scale_db_spl + 20 * float(np.log10(peak))
@@ -179,7 +182,8 @@ def _gain_1_db(design: Design, old: Values, hz: Floats, speech_db_spl: Floats) -
         centres_hz = band_centres_hz(design.pipeline)
         softer_db = on_log_frequency(centres_hz, _SOFTER_1_DB[design.settings.agc.algorithm])
         excess_q8 = (speech_db_spl[..., None] - NORMAL_DB_SPL - softer_db) / DB_PER_GAIN_Q8
-        slopes = np.where(excess_q8 < 0, *old["agc_law_slopes_q15"].T) / 16384
+        below_q15, above_q15 = old["agc_law_slopes_q15"].T
+        slopes = np.where(excess_q8 < 0, below_q15, above_q15) / 16384
         changes_q8 = np.clip(excess_q8 * slopes, old["agc_law_least_q8"], old["agc_law_most_q8"])
         shares = between_knots(centres_hz)
         knots_q8 += changes_q8 @ (shares / shares.sum(axis=0))
