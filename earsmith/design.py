@@ -11,11 +11,11 @@ from pydantic import (
     BeforeValidator,
     Field,
     InstanceOf,
-    StrictFloat,
     field_validator,
     model_validator,
 )
 
+from earsmith.acoustic_settings import AcousticLimits, AudioSettings, Limit
 from earsmith.codegen.budget import TOTAL
 from earsmith.codegen.engines import TARGETS
 from earsmith.codegen.firmware import Firmware
@@ -24,15 +24,15 @@ from earsmith.codegen.toolchain import Toolchain
 from earsmith.documents import Section, check, known_keys
 from earsmith.files import StrPath, read_text, write_text
 from earsmith.fitting.audiogram import Audiogram
-from earsmith.fitting.settings import AgcSettings, Fitting, in_hz
-from earsmith.fitting.transducers import Response, Transducers
+from earsmith.fitting.settings import AgcSettings, Fitting
+from earsmith.fitting.transducers import Transducers
 from earsmith.fixedpoint.blocks.agc import agc_block
 from earsmith.fixedpoint.blocks.compressors import EVERY_TICK
 from earsmith.fixedpoint.blocks.frontend import FRAME, frontend
 from earsmith.fixedpoint.blocks.keyword import keyword_block
 from earsmith.fixedpoint.blocks.spectra import spectra_block
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, SAMPLE_RATES_HZ, Block, Pipeline
+from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.keyword_model import KeywordModel, open_keywords
 from earsmith.notes import log
 from earsmith.scene_model import SceneModel
@@ -44,36 +44,6 @@ MAX_KEYWORDS = 16
 _SHIPPED = Path(__file__).parent / "data" / FILE_NAME
 
 
-ResponseSetting: TypeAlias = Annotated[
-    dict[float, StrictFloat], Field(min_length=1), BeforeValidator(in_hz)
-]
-
-
-class AudioSettings(Section):
-    sample_rate_hz: int = SAMPLE_RATE_HZ
-    input_full_scale_db_spl: float = Field(default=110, ge=60, le=150)
-    output_full_scale_db_spl: float = Field(default=120, ge=60, le=150)
-    microphone_noise_db_spl: float = Field(default=30, ge=0, le=60)
-    microphone_response: ResponseSetting | None = None
-    receiver_response: ResponseSetting | None = None
-
-    @field_validator("sample_rate_hz")
-    @classmethod
-    def _check_rate(cls, rate_hz: int) -> int:
-        if rate_hz not in SAMPLE_RATES_HZ:
-            raise ValueError(f"should be {' or '.join(map(str, SAMPLE_RATES_HZ))}")
-        return rate_hz
-
-    def transducers(self) -> Transducers:
-        return Transducers(
-            self.input_full_scale_db_spl,
-            self.output_full_scale_db_spl,
-            self.microphone_noise_db_spl,
-            Response(self.microphone_response) if self.microphone_response else Response(),
-            Response(self.receiver_response) if self.receiver_response else Response(),
-        )
-
-
 class SceneSettings(Section):
     model: str = "default"
 
@@ -82,9 +52,6 @@ class KeywordSettings(Section):
     models: list[str | InstanceOf[KeywordModel]] = Field(min_length=1, max_length=MAX_KEYWORDS)
     twice: bool = False
     min_level_db_spl: float | None = Field(default=None, ge=30, le=120)
-
-
-Limit: TypeAlias = Annotated[float | None, Field(ge=0, strict=True)]
 
 
 class Limits(Section):
@@ -110,6 +77,7 @@ class Settings(Section):
     keyword: KeywordSettings | None = None
     agc: AgcSettings | None = None
     spectra: SpectraSettings | None = None
+    limits: AcousticLimits = AcousticLimits()
     budget: Annotated[
         dict[str, LimitsByBlock],
         BeforeValidator(lambda table: known_keys(table, "target", TARGETS)),
@@ -132,6 +100,8 @@ class Settings(Section):
                         f"[budget.{target}.{block}] limits a block that the design lacks; "
                         f"add [{block}] or remove the limit"
                     )
+        if self.limits.given() and not self.agc:
+            raise ValueError("[limits] is for a design that amplifies; add [agc] or remove it")
         return self
 
     @model_validator(mode="after")
@@ -210,7 +180,7 @@ class Design:
 
     @cached_property
     def transducers(self) -> Transducers:
-        return self.settings.audio.transducers()
+        return self.settings.audio.transducers(self.folder)
 
     @cached_property
     def fitting(self) -> Fitting | None:
@@ -259,6 +229,7 @@ class Design:
         scene, agc = settings.scene, settings.agc
         names = [scene.model if scene else None, *((agc.audiogram, agc.gain_table) if agc else ())]
         names += [settings.telephone.model] if settings.telephone else []
+        names += settings.audio.files
         if keyword := settings.keyword:
             names += [model for model in keyword.models if isinstance(model, str)]
         return [path for path in (self.path, *(self.folder / n for n in names if n)) if path]

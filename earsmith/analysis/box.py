@@ -1,12 +1,12 @@
 """Tones through a hearing aid, in the manner of ANSI S3.22. No conformance is claimed.
 
-There is no microphone, receiver or coupler: levels follow from the design's calibration. Every
-tone is played from power-on, so no result depends on what came before it. No classifier runs, since
-it would take the tones for some scene, and change the program in the middle of a test.
+Sound passes through models of the design's microphone and receiver. Every tone is played from
+power-on, so no result depends on what came before it. No classifier runs, since it would take the
+tones for some scene, and change the program in the middle of a test.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,9 +15,13 @@ from scipy import ndimage
 from earsmith.analysis.delay import find_delay
 from earsmith.analysis.held_program import holding
 from earsmith.analysis.levels import bin_powers, decibels, rounded
+from earsmith.analysis.limits import Limited, under_the_ceiling
+from earsmith.analysis.true_peak import TruePeakMeter
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
+from earsmith.fitting.transducers import Transducers
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
+from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
@@ -35,6 +39,7 @@ CURVE_HZ, CURVE_DB_SPL = 2000, tuple(range(50, 95, 5))
 STEP_DB_SPL = 55, 90
 ATTACK_WITHIN_DB, RELEASE_WITHIN_DB = 3, 4
 DISTORTION_DB_SPL = {500: 70, 800: 70, 1600: 65}
+NOISE_BAND_HZ = 200, 5000
 _HOLDS_S = 4, 60  # the longer one if the output is still moving
 _STEADY_DB = 0.05
 _LEAST_CHANGE_DB = 1  # of gain after a step, for a time constant to mean anything
@@ -52,7 +57,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Measurement:
-    """Curves map a frequency in Hz, or for `input_output` a level in dB SPL, to a result."""
+    """Curves map a frequency in Hz, or for `input_output` a level in dB SPL, to a result.
+
+    It is false if a figure is beyond the design's limit, or the true peak above its ceiling.
+    """
 
     ospl90_db_spl: dict[int, float]
     full_on_gain_db: dict[int, float]
@@ -61,10 +69,48 @@ class Measurement:
     attack: Step
     release: Step
     distortion_percent: dict[int, float]
+    peak_db_spl: float  # the true peak during OSPL90, as the level of a sine with that peak
+    noise_db_spl: float  # at the output, within NOISE_BAND_HZ, from the microphone's noise alone
     delay_samples: float  # from input to output samples
     buffer_samples: int  # what collecting a block adds to that in a device
     rate_hz: int
     program: str | None = None  # None for the fitting alone
+    ceiling_db_spl: float | None = None
+    allowed: dict[str, float] = field(default_factory=dict)  # the design's [limits]
+
+    def __bool__(self) -> bool:
+        return not self.excesses
+
+    @property
+    def limits(self) -> dict[str, Limited]:
+        """The figures that the design limits, by their keys in [limits], and "peak_db_spl"."""
+        worst_percent = float(np.max([*self.distortion_percent.values()]))
+        figures = {
+            "ospl90_db_spl": ("OSPL90", "dB SPL", self.max_ospl90_db_spl),
+            "equivalent_input_noise_db_spl": (
+                "equivalent input noise",
+                "dB SPL",
+                self.equivalent_input_noise_db_spl,
+            ),
+            "distortion_percent": ("distortion", "%", worst_percent),
+            "delay_ms": ("delay", "ms", self.delay_ms),
+        }
+        limits = {key: Limited(*figures[key], most) for key, most in self.allowed.items()}
+        if self.ceiling_db_spl is not None:
+            limits["peak_db_spl"] = under_the_ceiling(self.peak_db_spl, self.ceiling_db_spl)
+        return limits
+
+    @property
+    def excesses(self) -> list[Limited]:
+        return [each for each in self.limits.values() if not each]
+
+    @property
+    def max_ospl90_db_spl(self) -> float:
+        return max(self.ospl90_db_spl.values())
+
+    @property
+    def equivalent_input_noise_db_spl(self) -> float:
+        return self.noise_db_spl - self.hfa_full_on_gain_db
 
     @property
     def delay_ms(self) -> float:
@@ -91,7 +137,9 @@ class Measurement:
 
     def to_json(self) -> dict[str, Any]:
         figures = {
-            "max_ospl90_db_spl": max(self.ospl90_db_spl.values()),
+            "max_ospl90_db_spl": self.max_ospl90_db_spl,
+            "peak_db_spl": self.peak_db_spl,
+            "equivalent_input_noise_db_spl": self.equivalent_input_noise_db_spl,
             "hfa_ospl90_db_spl": self.hfa_ospl90_db_spl,
             "hfa_full_on_gain_db": self.hfa_full_on_gain_db,
             "compression_ratio": self.compression_ratio,
@@ -104,10 +152,16 @@ class Measurement:
             "buffer_samples": self.buffer_samples,
         }
         curves = {name: curve for name, curve in vars(self).items() if isinstance(curve, dict)}
+        del curves["allowed"]
         return {
             "program": self.program,
             **{name: rounded(value) for name, value in figures.items()},
             **{name: {str(x): rounded(y) for x, y in c.items()} for name, c in curves.items()},
+            "limits": {
+                key: {"measured": rounded(each.measured), "limit": each.limit}
+                for key, each in self.limits.items()
+            },
+            "over_limit": [*map(str, self.excesses)],
         }
 
 
@@ -115,14 +169,13 @@ class Measurement:
 class _Box:
     aid: Aid
     rate_hz: int
-    input_full_scale_db_spl: float
-    output_full_scale_db_spl: float
+    device: Transducers
 
     def play(self, sound: FloatArray) -> FloatArray:
-        output = np.asarray(self.aid(sound), float)
+        output = np.asarray(self.aid(self.device.microphone.model(self.rate_hz)(sound)), float)
         if output.shape != sound.shape or not np.isfinite(output).all():
             raise EarsmithError("the aid must return one finite sample for each that it is given")
-        return output
+        return self.device.receiver.model(self.rate_hz)(output)
 
     def tone(self, hz: int, levels_db_spl: list[int], seconds: int) -> FloatArray:
         """Each level in turn. A whole number of hertz repeats each second."""
@@ -130,10 +183,10 @@ class _Box:
         return np.concatenate([np.tile(second * self.rms(db), seconds) for db in levels_db_spl])
 
     def rms(self, db_spl: float) -> float:
-        return float(10 ** ((db_spl - self.input_full_scale_db_spl) / 20))
+        return float(10 ** ((db_spl - self.device.input_full_scale_db_spl) / 20))
 
     def level_db_spl(self, output: FloatArray) -> float:
-        return float(decibels(np.mean(output**2))) + self.output_full_scale_db_spl
+        return float(decibels(np.mean(output**2))) + self.device.output_full_scale_db_spl
 
     def settled(self, hz: int, levels_db_spl: list[int], dither: bool = False) -> list[FloatArray]:
         """The output during each level, held until it is steady."""
@@ -150,6 +203,21 @@ class _Box:
 
     def steady_db_spl(self, hz: int, db_spl: int) -> float:
         return self.level_db_spl(self.settled(hz, [db_spl])[0][-self.rate_hz :])
+
+    def loudest_db_spl(self, hz: int) -> tuple[float, float]:
+        """The steady level for OSPL90's tone, and the true peak since it began."""
+        (output,), meter = self.settled(hz, [LOUDEST_DB_SPL]), TruePeakMeter()
+        meter.add(output)
+        peak_db_spl = meter.level_db + self.device.output_full_scale_db_spl
+        return self.level_db_spl(output[-self.rate_hz :]), peak_db_spl
+
+    def noise_db_spl(self) -> float:
+        """The microphone's noise is white, and no weaker than the rounding that would hide it."""
+        db_spl = max(self.device.microphone_noise_db_spl, self.device.rounding_db_spl)
+        noise = np.random.default_rng(0).normal(0, self.rms(db_spl), _HOLDS_S[-1] * self.rate_hz)
+        seconds = self.play(noise)[len(noise) // 2 :].reshape(-1, self.rate_hz)
+        power = bin_powers(seconds)[:, slice(*NOISE_BAND_HZ)].sum(axis=1).mean()  # 1 Hz each
+        return float(decibels(power)) + self.device.output_full_scale_db_spl
 
     def distortion_percent(self, hz: int, db_spl: int) -> float:
         """All harmonics against the fundamental.
@@ -169,7 +237,7 @@ class _Box:
         lead = self.rate_hz // 10
         output = np.concatenate([before, after])[len(before) + delay - lead :]
         power = ndimage.correlate1d(output**2, _one_period(self.rate_hz / CURVE_HZ))
-        level_db = decibels(power[:-lead]) + self.output_full_scale_db_spl
+        level_db = decibels(power[:-lead]) + self.device.output_full_scale_db_spl
         times_ms = (np.arange(len(level_db)) - lead) * 1000 / self.rate_hz
         final_db = self.level_db_spl(after[-self.rate_hz :])
         change_db = self.level_db_spl(before[-lead:]) + then_db_spl - first_db_spl - final_db
@@ -196,7 +264,8 @@ def _simulated(design: Design, program: str | None) -> Aid:
     output = firmware.pipeline.output
 
     def play(sound: FloatArray) -> FloatArray:
-        samples = np.rint(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768).astype(np.int16)
+        samples = np.rint(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768)
+        samples = samples.clip(-32768, 32767).astype(np.int16)
         trace = open_engine("sim", firmware).process(samples, [output]).trace
         return np.asarray(trace[output].ravel()[: len(sound)] / 32768)
 
@@ -210,46 +279,54 @@ def measure(
     aid: Aid | None = None,
     progress: Progress | None = None,
 ) -> Measurement:
-    """Measure the design in the integer simulator, or else `aid` at its rate and calibration.
+    """Measure the design in the integer simulator, or else `aid` between its transducers.
 
     The design has its fitting alone, or the `program` of that label, throughout.
     `aid` takes floats with a full scale of 1, starts afresh at each call, and returns as many.
     """
     design = Design.load(design)
-    audio, rate_hz = design.settings.audio, design.pipeline.sample_rate_hz
+    device, rate_hz = design.transducers, design.pipeline.sample_rate_hz
     if aid is None and not design.settings.agc:
         raise EarsmithError(
             "the design does not amplify, so there is nothing to measure; add [agc] with, say, "
             'audiogram = "N3"'
         )
-    if audio.input_full_scale_db_spl < LOUDEST_DB_SPL + 3.1:
+    # The receiver's resonance may lie between the third octaves.
+    resonance_hz = round(device.receiver.loudest_hz(FREQUENCIES_HZ[0], HIGH_HZ))
+    swept_hz = sorted({*FREQUENCIES_HZ, resonance_hz})
+    needed_db_spl = LOUDEST_DB_SPL + 3.1 + device.microphone.at(swept_hz).max()
+    if device.input_full_scale_db_spl < needed_db_spl:
         raise EarsmithError(
             f"a tone of {LOUDEST_DB_SPL} dB SPL would clip at the input; "
-            f"raise input_full_scale_db_spl to {LOUDEST_DB_SPL + 4} or more"
+            f"raise input_full_scale_db_spl to {np.ceil(needed_db_spl):.0f} or more"
         )
     if aid and program is not None:
         raise EarsmithError("only a design has programs; give either `program` or `aid`")
     program = program and program.lower()
-    calibration = audio.input_full_scale_db_spl, audio.output_full_scale_db_spl
-    box = _Box(aid or _simulated(design, program), rate_hz, *calibration)
+    box = _Box(aid or _simulated(design, program), rate_hz, device)
     delay = box.delay_samples()
-    sweeps = FULL_ON_DB_SPL, RESPONSE_DB_SPL, LOUDEST_DB_SPL
-    tones = {(hz, db_spl) for hz in FREQUENCIES_HZ for db_spl in sweeps}
+    tones = {(hz, db_spl) for hz in swept_hz for db_spl in (FULL_ON_DB_SPL, RESPONSE_DB_SPL)}
     tones |= {(CURVE_HZ, db_spl) for db_spl in CURVE_DB_SPL}
-    levels = {tone: box.steady_db_spl(*tone) for tone in Tally(progress, len(tones)).count(tones)}
+    tally = Tally(progress, len(tones) + len(swept_hz))
+    levels = {tone: box.steady_db_spl(*tone) for tone in tally.count(tones)}
+    loudest = {hz: box.loudest_db_spl(hz) for hz in tally.count(swept_hz)}
     soft, loud = STEP_DB_SPL
     return Measurement(
-        ospl90_db_spl={hz: levels[hz, LOUDEST_DB_SPL] for hz in FREQUENCIES_HZ},
-        full_on_gain_db={hz: levels[hz, FULL_ON_DB_SPL] - FULL_ON_DB_SPL for hz in FREQUENCIES_HZ},
-        response_db={hz: levels[hz, RESPONSE_DB_SPL] - RESPONSE_DB_SPL for hz in FREQUENCIES_HZ},
+        ospl90_db_spl={hz: steady_db_spl for hz, (steady_db_spl, _) in loudest.items()},
+        full_on_gain_db={hz: levels[hz, FULL_ON_DB_SPL] - FULL_ON_DB_SPL for hz in swept_hz},
+        response_db={hz: levels[hz, RESPONSE_DB_SPL] - RESPONSE_DB_SPL for hz in swept_hz},
         input_output_db_spl={db_spl: levels[CURVE_HZ, db_spl] for db_spl in CURVE_DB_SPL},
         attack=box.step(soft, loud, ATTACK_WITHIN_DB, round(delay)),
         release=box.step(loud, soft, RELEASE_WITHIN_DB, round(delay)),
         distortion_percent={
             hz: box.distortion_percent(hz, db_spl) for hz, db_spl in DISTORTION_DB_SPL.items()
         },
+        peak_db_spl=max(peak_db_spl for _, peak_db_spl in loudest.values()),
+        noise_db_spl=box.noise_db_spl(),
         delay_samples=delay,
         buffer_samples=0 if aid else int(DELAY_SAMPLES["block"]),
         rate_hz=rate_hz,
         program=program,
+        ceiling_db_spl=design.fitting.max_output_db_spl if design.fitting else None,
+        allowed=design.settings.limits.given(),
     )

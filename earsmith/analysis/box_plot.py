@@ -10,14 +10,20 @@ from earsmith.plotting import PALETTE, at_least, frequency_axis, new_figure
 
 def plot_measurement(result: box.Measurement) -> Figure:
     program = f", in the program {result.program}" if result.program else ""
-    title = f"Simulated test box, with tones{program}. Delay: {result.delay_ms:.2f} ms"
+    title = f"Simulated test box, with tones{program}. Delay: {result.delay_ms:.2f} ms. "
+    title += f"Equivalent input noise: {result.equivalent_input_noise_db_spl:.1f} dB SPL"
     figure, panels = new_figure(title, 2, 3, size_inches=(13, 7.5))
     loudest, gains, curve, attack, release, distortion = panels
 
     def draw(axes: Axes, points: dict[int, float], style: str = "o-", label: str = "") -> None:
         axes.plot(list(points), list(points.values()), style, markersize=4, label=label)
 
-    draw(loudest, result.ospl90_db_spl)
+    draw(loudest, result.ospl90_db_spl, label="steady level")
+    peak = f"true peak, {result.peak_db_spl:.1f}"
+    loudest.axhline(result.peak_db_spl, color=PALETTE[1], ls=":", label=peak)
+    if result.ceiling_db_spl is not None:
+        loudest.axhline(result.ceiling_db_spl, color="black", ls="--", lw=0.8, label="ceiling")
+    loudest.legend()
     loudest.set(
         title=f"OSPL90 (HFA {result.hfa_ospl90_db_spl:.1f} dB SPL)", ylabel="Output (dB SPL)"
     )

@@ -1,15 +1,14 @@
 """When the limiter lowered the output, and by how much. It never clips, so it saturates nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earsmith.codegen.engines import open_engine
-from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.formats import FloatArray, IntArray
-from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.limiter import Limiter
 from earsmith.plotting import new_figure
 
@@ -34,21 +33,25 @@ class Limiting:
         return figure
 
 
-def limiting(firmware: Firmware, chunks: Iterable[IntArray], times_s: FloatArray) -> Limiting:
-    """Compare what enters the firmware's limiter with what leaves it, tick by tick."""
-    pipeline, engine = firmware.pipeline, open_engine("sim", firmware)
-    (limiter,) = (stage for stage in pipeline.stages if isinstance(stage, Limiter))
-    delayed = np.zeros(limiter.held.size, np.int32)
-    reduction_db, limited_ticks = np.zeros(len(times_s)), 0
-    for chunk in chunks:
-        first = engine.ticks
-        trace = engine.process(chunk, [limiter.source, pipeline.output]).trace
-        after = trace[pipeline.output].astype(np.int32)
-        line, delayed = np.split(np.append(delayed, trace[limiter.source]), [after.size])
-        before = line.reshape(-1, TICK_SAMPLES)
+class LimiterWatch:
+    """Compares what enters a pipeline's limiter with what leaves it, tick by tick."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        (self._limiter,) = (stage for stage in pipeline.stages if isinstance(stage, Limiter))
+        self._delayed = np.zeros(self._limiter.held.size, np.int32)
+        self._reduction_db: list[float] = []
+        self._limited_ticks = 0
+
+    def add_column(self, trace: Mapping[Field, IntArray]) -> None:
+        after = trace[self._pipeline.output].astype(np.int32)
+        line = np.append(self._delayed, trace[self._limiter.source])
+        before, self._delayed = line[: after.size].reshape(after.shape), line[after.size :]
         ticks = np.flatnonzero((before != after).any(axis=1))
         peak_in, peak_out = (np.abs(rows[ticks]).max(axis=1, initial=1) for rows in (before, after))
-        columns = np.searchsorted(times_s[:-1], (first + ticks + 0.5) * pipeline.tick_s)
-        np.maximum.at(reduction_db, columns, 20 * np.log10(peak_in / peak_out))
-        limited_ticks += len(ticks)
-    return Limiting(times_s, reduction_db, limited_ticks * pipeline.tick_s)
+        self._reduction_db.append(20 * np.log10((peak_in / peak_out).max(initial=1)))
+        self._limited_ticks += len(ticks)
+
+    def result(self, times_s: FloatArray) -> Limiting:
+        seconds = self._limited_ticks * self._pipeline.tick_s
+        return Limiting(times_s, np.array(self._reduction_db), seconds)

@@ -32,7 +32,9 @@ def render(report: Report) -> str:
     jinja.tests |= {"limited": lambda budget: any(budget.limits.values()), "signal": _is_signal}
     template = files("earsmith") / "data" / "report.html.j2"
     run = report.timeline
-    settings = run.design.settings.model_dump(mode="json", exclude_none=True, exclude={"budget"})
+    settings = run.design.settings.model_dump(
+        mode="json", exclude_none=True, exclude={"budget", "limits"}
+    )
     page = jinja.from_string(template.read_text("utf-8")).render(
         report=report,
         run=run,

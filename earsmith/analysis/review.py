@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earsmith.analysis.limiting import Limiting, limiting
+from earsmith.analysis.box import Measurement, measure
+from earsmith.analysis.limiting import Limiting
+from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.timeline import Timeline, timeline
-from earsmith.audio import AudioSource, AudioStream
+from earsmith.audio import AudioSource
 from earsmith.checks import SYNTHETIC_CLIP, budget, verify
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.engines import TARGETS
@@ -24,7 +26,7 @@ from earsmith.files import StrPath, refuse_overwrite, write_text
 from earsmith.fitting.fit import Fit, fit
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.progress import Progress, Tally, reporting
+from earsmith.progress import Progress, Tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,7 +61,7 @@ class Checks:
 
 @dataclass(frozen=True)
 class Report:
-    """It is false if a target differs from the simulator, or is over its budget."""
+    """It is false if a target differs from the simulator, or any limit is exceeded."""
 
     timeline: Timeline
     fit: Fit | None
@@ -67,13 +69,31 @@ class Report:
     versions: dict[str, str]
     hashes: dict[str, str]  # SHA-256
     inputs: list[Path]
-    limiting: Limiting | None = None  # None without an AGC
+    measurement: Measurement | None = None  # from the test box, if the design has [limits]
 
     def __bool__(self) -> bool:
-        return not self.checks.failures
+        return not self.failures
+
+    @property
+    def limiting(self) -> Limiting | None:
+        return self.timeline.limiting
+
+    @property
+    def peak(self) -> Limited | None:
+        """The output's true peak in this recording, against the ceiling."""
+        fitting, peak_db_spl = self.timeline.design.fitting, self.timeline.peak_db_spl
+        if fitting is None or peak_db_spl is None:
+            return None
+        return under_the_ceiling(peak_db_spl, fitting.max_output_db_spl)
+
+    @property
+    def failures(self) -> list[str]:
+        too_loud = [] if self.peak is None or self.peak else [f"in the recording, {self.peak}"]
+        excesses = [] if self.measurement is None else self.measurement.excesses
+        return [*self.checks.failures, *too_loud, *(f"in the test box, {x}" for x in excesses)]
 
     def figures(self) -> "dict[str, Figure]":
-        """Those that apply, of "sound", "agc", "states", "limiting" and "fit"."""
+        """Those that apply, of "sound", "agc", "states", "limiting", "box" and "fit"."""
         from earsmith.analysis import timeline_plot
 
         figures = {"sound": timeline_plot.plot_sound(self.timeline)}
@@ -83,6 +103,8 @@ class Report:
             figures["states"] = timeline_plot.plot_state_plane(self.timeline)
         if self.limiting and self.limiting.seconds:
             figures["limiting"] = self.limiting.figure()
+        if self.measurement is not None:
+            figures["box"] = self.measurement.figure()
         return figures | ({"fit": self.fit.figure()} if self.fit else {})
 
     def html(self) -> str:
@@ -116,7 +138,7 @@ def report(
 
     Each of `targets` is verified and measured. By default every target is verified, and those
     with limits in the design are measured, or else the Cortex-M4. `checks` that were made already
-    take the place of all that.
+    take the place of all that. A design that has [limits] goes into the test box as well.
     """
     design, audio = Design.load(design), SYNTHETIC_CLIP if audio is None else audio
     for target in targets or ():
@@ -130,13 +152,6 @@ def report(
         excerpt_start_s=listen_from_s,
         progress=progress,
     )
-    limited = None
-    if design.settings.agc:
-        stream = AudioStream(
-            audio, design.sample_rate_hz, source_rate_hz=sample_rate_hz, channel=channel
-        )
-        chunks = reporting(stream, stream.expected_samples, progress)
-        limited = limiting(design.firmware(), chunks, run.times_s)
     recording = [] if isinstance(audio, np.ndarray) else [Path(audio)]
     files = [path for path in (*recording, *design.files) if path.is_file()]
     hashes: dict[str, str] = {}
@@ -155,7 +170,7 @@ def report(
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         hashes=hashes,
         inputs=files,
-        limiting=limited,
+        measurement=measure(design, progress=progress) if design.settings.limits.given() else None,
     )
 
 

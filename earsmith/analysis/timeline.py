@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from earsmith.analysis.levels import bin_powers, decibels
+from earsmith.analysis.limiting import LimiterWatch, Limiting
+from earsmith.analysis.true_peak import TruePeakMeter
 from earsmith.audio import AudioSource, AudioStream
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Event
 from earsmith.design import Design, DesignSource
+from earsmith.fitting.transducers import Response
+from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, signed_bits
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Pipeline
@@ -48,7 +52,11 @@ class Headroom:
 
 @dataclass(frozen=True)
 class Timeline:
-    """Arrays have one row per column of time: its mean, or for the AGC's states its last value."""
+    """Arrays have one row per column of time: its mean, or for the AGC's states its last value.
+
+    The input is what the microphone delivered. The output's levels are those behind the receiver,
+    and the gains include both.
+    """
 
     file: str
     design: Design
@@ -66,6 +74,8 @@ class Timeline:
     headroom: list[Headroom]
     excerpt_start_s: float
     excerpt: tuple[IntArray, IntArray]  # input and output samples
+    limiting: Limiting | None  # None without an AGC, as is the next
+    peak_db_spl: float | None  # the output's true peak, as the level of a sine with that peak
 
     def figure(self) -> "Figure":
         from earsmith.analysis.timeline_plot import plot_timeline
@@ -84,7 +94,7 @@ def timeline(
 ) -> Timeline:
     """Run the simulator on a file or an array, and keep what can be drawn and a minute to hear."""
     design = Design.load(design)
-    pipeline, calibration = design.pipeline, design.settings.audio
+    pipeline, device = design.pipeline, design.transducers
     rate_hz = pipeline.sample_rate_hz
     if isinstance(audio, str) and audio == "-":
         raise EarsmithError("standard input cannot be drawn; save the audio as a file first")
@@ -105,6 +115,9 @@ def timeline(
     events: list[Event] = []
     columns: list[dict[str, FloatArray]] = []
     heard: list[IntArray] = []
+    limiter, meter = LimiterWatch(pipeline) if design.settings.agc else None, TruePeakMeter()
+    # A design that passes its input on has no receiver.
+    receiver = (device.receiver if limiter else Response()).model(rate_hz)
     for number, samples in enumerate(_columns(reporting(stream, total, progress), width)):
         body = engine.process(samples[:-TICK_SAMPLES], outputs)
         last = engine.process(samples[-TICK_SAMPLES:], pipeline.traced)
@@ -113,7 +126,11 @@ def timeline(
         for field, rows in trace.items():
             low, high = extremes[field]
             extremes[field] = min(low, int(rows.min())), max(high, int(rows.max()))
-        columns.append(_summarise(pipeline, samples, trace))
+        played = receiver(trace[pipeline.output].ravel() / 32768)
+        columns.append(_summarise(pipeline, samples, played, trace))
+        if limiter:
+            limiter.add_column(trace)
+            meter.add(played)
         first = round(excerpt_start_s * rate_hz) - number * width
         if first < len(samples) and (stop := first + EXCERPT_S * rate_hz) > 0:
             heard.append(
@@ -123,9 +140,10 @@ def timeline(
     saturations = engine.saturations
     events += engine.finish(stream.samples / rate_hz)
     series = {name: np.array([column[name] for column in columns]) for name in columns[0]}
-    scale_in_db = calibration.input_full_scale_db_spl
-    # A design that passes its input on has no receiver.
-    scale_out_db = calibration.output_full_scale_db_spl if design.settings.agc else scale_in_db
+    scale_in_db = device.input_full_scale_db_spl
+    scale_out_db = device.output_full_scale_db_spl if limiter else scale_in_db
+    outside_db = scale_out_db - scale_in_db + device.gain_db(KNOTS_HZ).mean()
+    times_s = np.minimum(np.arange(1, len(columns) + 1) * width, stream.samples) / rate_hz
     excerpt = np.concatenate(heard, axis=1).astype(np.int16)
     return Timeline(
         file=stream.name,
@@ -133,13 +151,13 @@ def timeline(
         seconds=stream.samples / rate_hz,
         clipped=stream.clipped,
         events=events,
-        times_s=np.minimum(np.arange(1, len(columns) + 1) * width, stream.samples) / rate_hz,
+        times_s=times_s,
         spectrogram_db_spl=decibels(series["spectrum"]) + scale_in_db,
         input_db_spl=decibels(series["input"]) + scale_in_db,
         output_db_spl=decibels(series["output"]) + scale_out_db,
         probabilities={b: series[f"{b}.p"] for b in pipeline.classifiers if f"{b}.p" in series},
         gains_db={
-            block.name: series[f"{block.name}.gain"] + scale_out_db - scale_in_db
+            block.name: series[f"{block.name}.gain"] + outside_db
             for block in pipeline.blocks
             if block.gains_q8
         },
@@ -148,6 +166,8 @@ def timeline(
         headroom=[Headroom(f, *span, saturations.get(f.path)) for f, span in extremes.items()],
         excerpt_start_s=excerpt_start_s,
         excerpt=(excerpt[0], excerpt[1]),
+        limiting=limiter.result(times_s) if limiter else None,
+        peak_db_spl=meter.level_db + scale_out_db if limiter else None,
     )
 
 
@@ -163,13 +183,13 @@ def _columns(chunks: Iterable[IntArray], width: int) -> Iterator[IntArray]:
 
 
 def _summarise(
-    pipeline: Pipeline, samples: IntArray, trace: dict[Field, IntArray]
+    pipeline: Pipeline, samples: IntArray, played: FloatArray, trace: dict[Field, IntArray]
 ) -> dict[str, FloatArray]:
     frames = np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
     column = {
         "spectrum": bin_powers(frames / 32768).mean(axis=0),
         "input": np.mean((samples / 32768) ** 2),
-        "output": np.mean((trace[pipeline.output] / 32768) ** 2),
+        "output": np.mean(played**2),
     }
     for block in pipeline.blocks:
         if block.classifier and (scores := block.classifier.scores_q8):

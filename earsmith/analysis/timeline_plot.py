@@ -131,11 +131,15 @@ def _events(axes: Axes, run: Timeline, block: str) -> None:
 
 
 def _levels(axes: Axes, run: Timeline) -> None:
-    axes.plot(run.times_s, run.input_db_spl.clip(0), lw=0.8, label="input")
+    source = "input" if run.design.transducers.microphone.is_flat else "microphone's signal"
+    axes.plot(run.times_s, run.input_db_spl.clip(0), lw=0.8, label=source)
     if run.gains_db:
         axes.plot(run.times_s, run.output_db_spl.clip(0), lw=0.8, label="output")
     if fitting := run.design.fitting:
         axes.axhline(fitting.max_output_db_spl, color="black", ls="--", lw=0.8, label="ceiling")
+    if run.peak_db_spl is not None:
+        peak_db_spl = max(run.peak_db_spl, 0)
+        axes.axhline(peak_db_spl, color=PALETTE[1], ls=":", label=f"true peak, {peak_db_spl:.1f}")
     axes.set_ylabel("Level\n(dB SPL)")
     _legend(axes)
 

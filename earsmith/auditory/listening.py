@@ -62,15 +62,17 @@ class Listeners:
 
 
 def amplified(sound: Floats, design: Design) -> Floats:
-    """The output of an aid that has settled on the same sound, with its delay taken out."""
-    audio, settle = design.settings.audio, SETTLE_S * SAMPLE_RATE_HZ
+    """What leaves the receiver of an aid that has settled on the same sound, less its delay."""
+    device, settle = design.transducers, SETTLE_S * SAMPLE_RATE_HZ
     looped = np.pad(sound, (settle, _MAX_DELAY_SAMPLES), "wrap")
-    samples = looped * (32768 * 10 ** (-audio.input_full_scale_db_spl / 20))
+    looped = device.microphone.model(SAMPLE_RATE_HZ)(looped)
+    samples = looped * (32768 * 10 ** (-device.input_full_scale_db_spl / 20))
     heard = sampled_at(to_pcm(samples.astype(np.float32)), design.sample_rate_hz)
     output = run(heard, design, keep_audio=True).audio
     assert output is not None
     output = read_audio(output, source_rate_hz=design.sample_rate_hz)
-    played = output[settle:] * (10 ** (audio.output_full_scale_db_spl / 20) / 32768)
+    played = device.receiver.model(SAMPLE_RATE_HZ)(output / 32768)[settle:]
+    played *= 10 ** (device.output_full_scale_db_spl / 20)
     size = 1 << len(played).bit_length()
     likeness = np.fft.irfft(np.fft.rfft(played, size) * np.fft.rfft(sound, size).conj())
     delay = int(np.abs(likeness[: _MAX_DELAY_SAMPLES + 1]).argmax())

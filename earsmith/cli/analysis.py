@@ -96,14 +96,18 @@ def measure(
         typer.Option(metavar="LABEL", help="Hold this program. Default: the fitting alone."),
     ] = None,
 ) -> None:
-    """Measure the design with tones, in a simulated test box."""
+    """Measure the design with tones, in a simulated test box. Exits 1 beyond its limits."""
     loaded = earsmith.Design.load(design)
     _check_outputs(output, [*loaded.files])
     with progress_bar("measuring") as progress:
         result = earsmith.measure(loaded, program=program, progress=progress)
     if not as_json:
-        _print_measurement(result)
+        _print_measurement(result, loaded.transducers.are_flat)
     _deliver(result, output, as_json)
+    for excess in result.excesses:
+        note(str(excess))
+    if not result:
+        raise typer.Exit(1)
 
 
 def report(
@@ -146,7 +150,7 @@ def save_report(result: "Report", output: Path) -> None:
     print(f"wrote {output}")
     for target, reason in result.checks.omissions.items():
         note(f"{target} was not checked: {reason}")
-    for failure in result.checks.failures:
+    for failure in result.failures:
         note(failure)
     if not result:
         raise typer.Exit(1)
@@ -199,14 +203,17 @@ def _print_analysis(result: "Analysis") -> None:
         print("The two recordings were taken to share one calibration; see --full-scale and -d.")
 
 
-def _print_measurement(result: "Measurement") -> None:
+def _print_measurement(result: "Measurement", is_flat: bool) -> None:
     from earsmith.analysis import box
 
     setting = f"in the program {result.program}" if result.program else "at the fitted gain"
-    print(f"In the manner of ANSI S3.22, {setting}, with no transducers or coupler.\n")
+    transducers = "with flat transducers" if is_flat else "through the design's transducers"
+    print(f"In the manner of ANSI S3.22, {setting}, {transducers}.\n")
     rows = [
-        ["OSPL90, maximum", _number(max(result.ospl90_db_spl.values())), "dB SPL"],
+        ["OSPL90, maximum", _number(result.max_ospl90_db_spl), "dB SPL"],
         ["OSPL90, HFA", _number(result.hfa_ospl90_db_spl), "dB SPL"],
+        ["OSPL90, true peak", _number(result.peak_db_spl), "dB SPL"],
+        ["equivalent input noise", _number(result.equivalent_input_noise_db_spl), "dB SPL"],
         ["full-on gain, HFA", _number(result.hfa_full_on_gain_db), "dB"],
         ["compression ratio, 50 to 90 dB SPL", _number(result.compression_ratio, 2), ": 1"],
     ]
@@ -223,7 +230,7 @@ def _print_measurement(result: "Measurement") -> None:
         f"gain at {box.FULL_ON_DB_SPL} (dB)": result.full_on_gain_db,
         f"gain at {box.RESPONSE_DB_SPL} (dB)": result.response_db,
     }
-    cells = ([str(hz), *(_number(s[hz]) for s in sweeps.values())] for hz in box.FREQUENCIES_HZ)
+    cells = ([str(hz), *(_number(s[hz]) for s in sweeps.values())] for hz in result.ospl90_db_spl)
     print_table([["Hz", *sweeps], *cells])
     print()
     curve = result.input_output_db_spl
@@ -233,3 +240,9 @@ def _print_measurement(result: "Measurement") -> None:
             ["output (dB SPL)", *map(_number, curve.values())],
         ]
     )
+    print()
+    limits = (
+        [f"{x.name} ({x.unit})", _number(x.measured, 2), f"{x.limit:g}", "ok" if x else "OVER"]
+        for x in result.limits.values()
+    )
+    print_table([["", "measured", "limit", ""], *limits])

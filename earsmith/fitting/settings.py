@@ -86,14 +86,14 @@ class Fitting:
     max_output_db_spl: float
 
     def quiet_gain_db(self, hz: Floats, device: Transducers, rate_hz: int) -> Floats:
-        """The gain at which the microphone's noise is inaudible, or else no louder than it is.
-
-        Without an audiogram, hearing is taken to be normal.
+        """The firmware's gain at which the microphone's noise is inaudible, or else no louder
+        than it is. Without an audiogram, hearing is taken to be normal.
         """
         heard_db_spl = threshold_db_spl(hz) + (self.audiogram.loss_at(hz) if self.audiogram else 0)
         third_octave_hz = hz * (2 ** (1 / 6) - 2 ** (-1 / 6))
         noise_db_spl = device.noise_db_spl + 10 * np.log10(third_octave_hz / (rate_hz / 2))
-        return np.asarray(np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB))
+        gain_db = np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB)
+        return np.asarray(gain_db - device.noise_gain_db(hz) - device.receiver.at(hz))
 
 
 class AgcSettings(Section):
@@ -164,15 +164,16 @@ class AgcSettings(Section):
         curves = [_at_knots(program) for program in self._curves().values()]
         return agc.AgcParameters(
             lambda hz, level: fitting.prescription.gain_db(hz, level) - device.gain_db(hz),
-            lambda hz: fitting.quiet_gain_db(hz, device, front.sample_rate_hz) - device.gain_db(hz),
+            lambda hz: fitting.quiet_gain_db(hz, device, front.sample_rate_hz),
             heard_db_spl,
-            floors_db_spl + np.maximum(device.microphone.at(centres_hz), 0),
+            floors_db_spl + device.noise_gain_db(centres_hz),
             self._compressor(device, _total_db(heard_db_spl) - _total_db(speech_db_spl)),
             device.input_full_scale_db_spl,
             device.output_full_scale_db_spl,
             self._ceiling_db_spl(fitting, device, front.sample_rate_hz),
             np.reshape(curves, (-1, KNOTS)),
             self._selectors(blocks),
+            device.fingerprint,
         )
 
     def _compressor(self, device: Transducers, microphone_db: float) -> Compressor:
@@ -186,15 +187,18 @@ class AgcSettings(Section):
         return DualFrontEndAgc(device.input_full_scale_db_spl - microphone_db, own_law)
 
     def _ceiling_db_spl(self, fitting: Fitting, device: Transducers, rate_hz: int) -> float:
-        """At 1 kHz, so that it holds where the receiver is loudest."""
-        resonance_db = device.receiver.greatest_db(rate_hz)
+        """At 1 kHz, so that it holds behind the receiver."""
+        resonance_db = device.receiver.peak_gain_db(rate_hz)
         ceiling_db_spl = fitting.max_output_db_spl - resonance_db
         if ceiling_db_spl < device.output_full_scale_db_spl + _LEAST_OUTPUT_DBFS:
             lowered = fitting.max_output_db_spl < self.max_output_db_spl
             raise EarsmithError(
                 f"{'the discomfort level' if lowered else 'a ceiling'} of "
                 f"{fitting.max_output_db_spl:g} dB SPL"
-                + (f", less {resonance_db:.0f} dB for the receiver's peak," * (resonance_db > 0))
+                + (
+                    f", less {resonance_db:.0f} dB for the receiver's response,"
+                    * (resonance_db > 0)
+                )
                 + f" is more than {-_LEAST_OUTPUT_DBFS} dB under the output's full scale, which "
                 "leaves the audio too few bits; use a receiver with a lower "
                 "output_full_scale_db_spl"

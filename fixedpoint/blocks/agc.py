@@ -62,6 +62,7 @@ class AgcParameters:
     max_output_db_spl: float
     programs_db: FloatArray = field(default_factory=lambda: np.empty((0, scale.KNOTS)))
     selectors: Sequence[Selector] = ()  # the last one overrules the others
+    transducers: str = ""  # tells their responses from any others; flat ones have none
 
     @property
     def calibration_db(self) -> float:
@@ -98,11 +99,12 @@ def agc_block(front: Pipeline, agc: AgcParameters) -> Block:
     top = ceiling(agc.max_output_db_spl, agc.output_full_scale_db_spl)
     limited = limiter.Limiter("agc_limiter", filtered.value, detector.peaks, top)
     calibration = agc.input_full_scale_db_spl, agc.output_full_scale_db_spl
+    actions = [selector.actions.values.tolist() for selector in selectors]
     return Block(
         "agc",
         (*selectors, *compressor, gains, expander, design, offset, filtered, detector, limited),
         gains_q8=expander.gains_q8,
-        meaning=str([*map(float, calibration), *(s.actions.values.tolist() for s in selectors)]),
+        meaning=str([*map(float, calibration), *actions]) + agc.transducers,
     )
 
 

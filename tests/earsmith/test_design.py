@@ -9,6 +9,8 @@ import pytest
 
 import earsmith
 
+AGC = '[agc]\naudiogram = "N3"'
+
 
 def load(tmp_path, text):
     (tmp_path / "earsmith.toml").write_text(text)
@@ -30,6 +32,11 @@ def load(tmp_path, text):
         ("[budget.dsp56k.front]\nmips = 1", "did you mean 'frontend'?"),
         ("[budget.dsp56k.total]\nmip = 1", "did you mean 'mips'?"),
         ("[budget.dsp56k.scene]\nmips = 1", "limits a block that the design lacks"),
+        ("[limits]\ndelay_ms = 8", "[limits] is for a design that amplifies; add [agc]"),
+        ("[limits]\nospl90 = 110", "did you mean 'ospl90_db_spl'?"),
+        ("[audio]\nreceiver_response = 3", "audio.receiver_response.file: input should be"),
+        (f"[audio]\nreceiver_response = {{ 2000 = 3 }}\n{AGC}", "receiver_response: the response"),
+        (f'[audio]\nmicrophone_response = "gone.csv"\n{AGC}', "gone.csv: No such file"),
     ],
 )
 def test_a_fault_gets_one_line_that_names_it(tmp_path, text, message):

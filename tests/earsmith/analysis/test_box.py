@@ -1,4 +1,6 @@
 import json
+import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +11,7 @@ from earsmith.analysis.box import FREQUENCIES_HZ
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from support import cli, keywords
 from support.known_aids import compressor, filter_gain_db, fixed_filter
+from support.transducers import MEMS, RECEIVERS, audio, gain_db
 
 EQUAL = {"audio": {"output_full_scale_db_spl": 110}}
 
@@ -43,6 +46,77 @@ def test_known_distortion():
     peak = np.sqrt(2) * 10 ** ((70 - 110) / 20)
     result = earsmith.measure(EQUAL, aid=lambda x: x + 0.1 * x**2 / peak)
     assert result.distortion_percent[500] == pytest.approx(5, rel=0.01)
+
+
+def test_the_true_peak_is_read_between_the_samples():
+    def aid(sound):  # It is loudest at 4 kHz, where its samples miss the crest by 3 dB.
+        faded_in = sound * np.minimum(np.arange(len(sound)) / 800, 1)
+        return np.convolve(faded_in, np.tile([1, 1, -1, -1], 3))[: len(sound)]
+
+    result = earsmith.measure(EQUAL, aid=aid)
+    assert result.ospl90_db_spl[4000] == result.max_ospl90_db_spl
+    assert result.peak_db_spl == pytest.approx(result.max_ospl90_db_spl, abs=0.05)
+
+
+def test_tones_pass_through_the_transducers_and_find_the_resonance():
+    result = earsmith.measure({"audio": audio(**EQUAL["audio"])}, aid=lambda sound: sound)
+    hz, receiver = list(result.response_db), RECEIVERS["armature"]
+    assert set(hz) == {*FREQUENCIES_HZ, round(max(receiver, key=receiver.get))}
+    expected_db = gain_db(MEMS, hz) + gain_db(receiver, hz)
+    assert list(result.response_db.values()) == pytest.approx(expected_db, abs=0.02)
+    assert result.max_ospl90_db_spl == pytest.approx(90 + expected_db.max(), abs=0.02)
+
+
+@pytest.mark.parametrize("noise_db_spl", [20, 40])
+def test_a_linear_aid_has_its_microphones_noise_within_the_band(noise_db_spl):
+    design = {"audio": {"microphone_noise_db_spl": noise_db_spl}}
+    result = earsmith.measure(design, aid=lambda sound: 3 * sound)
+    in_band_db = 10 * np.log10((5000 - 200) / 8000)
+    assert result.equivalent_input_noise_db_spl == pytest.approx(noise_db_spl + in_band_db, abs=0.1)
+
+
+def test_expansion_lowers_the_equivalent_input_noise():
+    def noise_db_spl(microphone_db_spl):
+        audio = {"microphone_noise_db_spl": microphone_db_spl}
+        result = earsmith.measure({"audio": audio, "agc": {"audiogram": "N3"}})
+        return result.equivalent_input_noise_db_spl
+
+    assert noise_db_spl(20) < noise_db_spl(40) < noise_db_spl(20) + 10
+
+
+LIMITS = {
+    "ospl90_db_spl": (105, 100),
+    "equivalent_input_noise_db_spl": (32, 25),
+    "distortion_percent": (1, 0),
+    "delay_ms": (8, 7),
+}
+
+
+@pytest.mark.parametrize("tight", [None, *LIMITS])
+def test_each_limit_is_a_gate(tight):
+    limits = {key: pair[key == tight] for key, pair in LIMITS.items()}
+    result = earsmith.measure({"agc": {"audiogram": "N3"}, "limits": limits})
+    assert bool(result) == (tight is None)
+    assert {key for key, each in result.limits.items() if not each} == {tight} - {None}
+
+
+def test_the_ceiling_is_a_limit_and_what_cannot_be_measured_is_no_pass():
+    design = {"agc": {"audiogram": "N3"}, "limits": {"distortion_percent": 5}}
+    result = earsmith.measure(design, aid=lambda sound: 2 * sound)
+    assert [each.name for each in result.excesses] == ["true peak"]
+    silent = replace(result, peak_db_spl=0, distortion_percent={500: 0.1, 800: np.nan})
+    assert [each.name for each in silent.excesses] == ["distortion"]
+
+
+def test_the_command_exits_with_1_beyond_a_limit_and_still_writes_its_numbers(tmp_path):
+    limits = "[limits]\ndelay_ms = 5\nospl90_db_spl = 110"
+    (tmp_path / "earsmith.toml").write_text(f'[agc]\naudiogram = "N3"\n{limits}')
+    printed = cli.earsmith("measure", "-o", "box.json", cwd=tmp_path, status=1)
+    numbers = json.loads((tmp_path / "box.json").read_text())
+    assert re.search(rf"delay \(ms\) +{numbers['delay_ms']} +5 +OVER", printed)
+    assert re.search(r"OSPL90 \(dB SPL\) .* 110 +ok", printed)
+    assert numbers["limits"]["delay_ms"] == {"measured": numbers["delay_ms"], "limit": 5}
+    assert numbers["over_limit"] == [f"delay is {numbers['delay_ms']} ms, and the limit is 5"]
 
 
 def test_the_command_on_a_design(tmp_path):
@@ -91,6 +165,7 @@ def test_a_program_that_the_design_lacks_is_refused(programs, message):
     [
         ({"scene": {}}, None, r"add \[agc\]"),
         ({"audio": {"input_full_scale_db_spl": 90}}, fixed_filter, "would clip"),
+        ({"audio": audio(input_full_scale_db_spl=94)}, fixed_filter, "to 95 or more"),
         ({}, lambda sound: sound[1:], "one finite sample for each"),
     ],
 )

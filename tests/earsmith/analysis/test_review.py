@@ -75,6 +75,27 @@ def test_limiting_is_shown_with_its_time_and_depth(loud_db_spl):
     assert ("The limiter never acted" in page) != limited
 
 
+def test_the_true_peak_is_shown_against_the_ceiling_and_fails_above_it(report, page):
+    assert f"that of a sine at\n{report.timeline.peak_db_spl:.1f} dB SPL" in page
+    too_loud = replace(report, timeline=replace(report.timeline, peak_db_spl=105.5))
+    assert not too_loud
+    assert too_loud.failures == [
+        "in the recording, true peak is 105.50 dB SPL, and the limit is 105"
+    ]
+
+
+@pytest.mark.parametrize("delay_ms", [5, 10])
+def test_acoustic_limits_are_shown_and_gate_the_report(speech, delay_ms):
+    report = earsmith.report(speech[:4000], DESIGN | {"limits": {"delay_ms": delay_ms}}, targets=[])
+    page, is_within = report.html(), delay_ms == 10
+    assert bool(report) == is_within
+    assert (
+        f"{report.measurement.delay_ms:.2f}{' of' if is_within else ', over'} {delay_ms}<" in page
+    )
+    assert ("acoustic limits</a></span> in the test box" in page) == is_within
+    assert ("Failed.</span> in the test box, delay is" in page) != is_within
+
+
 def test_names_and_labels_stay_text(page):
     assert "&lt;img src=x onerror=alert(1)&gt; $\\x{$ {{7*7}}.wav" in page
     assert "&lt;script&gt;alert(2)" in page

@@ -8,6 +8,8 @@ import earsmith
 from earsmith.analysis.timeline import COLUMNS
 from earsmith.fixedpoint.stages.two_source import FULL_FOCUS_Q15
 from support import cli
+from support.aids import amplified, tone
+from support.transducers import RECEIVERS, audio, peak_db_spl
 
 DESIGN = earsmith.Design.load({"scene": {}, "agc": {"audiogram": "N3"}})
 
@@ -40,6 +42,25 @@ def test_levels_are_calibrated():
     assert run.input_db_spl[5] == pytest.approx(70, abs=0.01)
     assert run.spectrogram_db_spl[5].argmax() == 16
     assert 10 * np.log10(np.sum(10 ** (run.spectrogram_db_spl[5] / 10))) == pytest.approx(70, 1e-3)
+
+
+@pytest.mark.parametrize("settings", [{}, audio()], ids=["flat", "armature"])
+def test_the_true_peak_is_that_behind_the_receiver(speech, settings):
+    design = {"audio": settings, "agc": {"audiogram": "N3"}}
+    sound = np.pad((8.0 * speech).clip(-32768, 32767).astype(np.int16), (0, 1024))
+    expected = peak_db_spl(settings.get("receiver_response", {1000: 0}), amplified(design, sound))
+    assert earsmith.timeline(sound, design).peak_db_spl == pytest.approx(expected, abs=0.3)
+
+
+def test_output_and_gain_are_acoustic():
+    flat, real = (
+        earsmith.timeline(
+            tone(2700, 60, 1), {"audio": x, "agc": {"audiogram": "N3", "rule": "nal-rp"}}
+        )
+        for x in ({}, {"receiver_response": RECEIVERS["armature"]})
+    )
+    assert real.output_db_spl[-1] == pytest.approx(flat.output_db_spl[-1], abs=1.5)
+    assert real.gains_db["agc"][-1] == pytest.approx(flat.gains_db["agc"][-1], abs=0.1)
 
 
 def test_a_block_without_scores_is_drawn_as_events(run):
