@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from earsmith.files import StrPath
-from earsmith.fitting.readers.cells import decibels, frequency_hz, is_blank
+from earsmith.fitting.readers.cells import decibels, frequency_hz, is_blank, squeezed
 from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry, by_frequency
 from earsmith.fitting.readers.grid import Grid, Row, read_grids
 from earsmith.fitting.readers.vocabulary import is_known, tags
@@ -72,7 +72,7 @@ def _curves(sheet: str, grid: Grid) -> Iterator[_Curve]:
     header = [*takewhile(lambda row: is_known(row.cells[axis]), reversed(above))][::-1]
     for column in range(len(grid[0].cells)):
         heading = " ".join(row.cells[column] for row in header or above[-1:]).strip()
-        is_other = _NO_LEVELS.search(heading) and "db" not in heading.lower()
+        is_other = _NO_LEVELS.search(heading) and "db" not in squeezed(heading)
         if column == axis or is_other or (column < axis and not heading):
             continue
         filled = [row for row in rows if not is_blank(row.cells[column])]
