@@ -4,11 +4,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import permutations
 from pathlib import Path
 from typing import TypeAlias
 
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.splits import TRAIN, role, roles_among, split_name
+from earsmith.notes import log
+from earsmith.splits import TRAIN, hints_at_held_out, role, roles_among, split_name, twins
 
 Names: TypeAlias = tuple[str, ...]  # of the folders from the root down, in their plain spelling
 
@@ -65,6 +67,41 @@ class Layout:
                 split = _held_out_first(split, split_name(name, its_role))
         return split
 
+    def require_no_unread_splits(self) -> None:
+        """Look for splits under names that we do not know, which would pass for classes."""
+        root, top = self._root, sorted(self._inner_filled[()])
+        splits = self._splits_above_classes(())
+        inside = {name: self._inner_filled[name,] for name in top}
+        classes = [name for name in top if name not in splits]
+        if pair := twins(classes):
+            raise EarsmithError(
+                f"{root}: {pair[0]!r} and {pair[1]!r} seem to be splits, not classes; move their "
+                "recordings into train/CLASS and test/CLASS"
+            )
+        for name, other in permutations(top, 2):
+            held_out = other in splits or hints_at_held_out(other)
+            if name in classes and held_out and _mirrors(inside[name], inside[other]):
+                raise EarsmithError(
+                    f"{root}: {name!r} holds the same folders as {other!r}, so they may be splits; "
+                    "call them train and test if they are, and else rename the second"
+                )
+        if splits or len(classes) < 2:
+            return
+        shared = set.intersection(*inside.values())
+        for name in sorted(shared):
+            others = {each for inner in inside.values() for each in inner} - {name}
+            if role(name) == TRAIN and others and len(roles_among({name, *others})) == 1:
+                raise EarsmithError(
+                    f"{root}: every class has a folder {name!r}, but {min(others)!r} names no "
+                    "split; call it test if it is held out, and else move it into the other"
+                )
+        if all(_mirrors(shared, inner) for inner in inside.values()):
+            log.warning(
+                f"{root}: the classes {', '.join(top[:3])} each hold the folders "
+                f"{', '.join(sorted(shared)[:3])}, and are used whole; if any of these are splits, "
+                "call them train and test"
+            )
+
     def _splits_above_classes(self, parent: Names) -> dict[str, str]:
         if parent not in self._found:
             self._found[parent] = self._find_splits(parent)
@@ -96,6 +133,11 @@ class Layout:
                     f"classes {', '.join(sorted(inner)[:3])}; rename it if it is a class, and "
                     "else call the held-out folder beside it test"
                 )
+
+
+def _mirrors(folders: set[str], others: set[str]) -> bool:
+    """Whether two folders hold the same names, as splits hold the same classes."""
+    return len(folders) > 1 and folders == others and not roles_among(folders)
 
 
 def _children(folders: Iterable[Names]) -> defaultdict[Names, set[str]]:

@@ -143,6 +143,7 @@ def _scan_folders(root: Path) -> Classes:
     """Read `root/CLASS/**`, with folders for splits above the classes or within them."""
     found = audio_folders(root)
     layout = Layout(root, [names for names, _ in found], [names for names, own in found if own])
+    layout.require_no_unread_splits()
     classes: Classes = {}
     for names, files in found:
         name, split = layout.place(names)

@@ -65,6 +65,14 @@ def test_a_class_may_be_called_train(tmp_path):
         ("train-clean-100", "test-other", "test"),
         ("1. Training data", "2. Evaluation data", "eval"),
         ("london_train", "paris_test", "test"),
+        ("trainA", "testA", "test"),
+        ("TrainingRoom", "TestRoom", "test"),
+        ("Trainingsdaten", "Testdaten", "test"),
+        ("Trainingsdaten", "Validierungsdaten", "val"),
+        ("Données d'entraînement", "Jeu de test", "test"),
+        ("entrenamiento", "Datos de prueba", "test"),
+        ("tr", "tt", "test"),
+        ("tr", "cv", "cv"),
     ],
 )
 def test_splits_by_any_usual_name_above_or_within_the_classes(
@@ -105,12 +113,40 @@ def test_classes_may_begin_with_the_name_of_a_split(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "folders",
+    [
+        "speech/tr speech/te speech/en wind",
+        "traffic/train traffic/bus wind/gale wind/breeze",
+        "train_station/lyon protest/paris",
+        "train_station/day train_station/night park/day",
+    ],
+)
+def test_folders_that_only_resemble_splits_are_none(tmp_path, caplog, folders):
+    data = Dataset.open(touch(tmp_path, *(f"{name}/a.wav" for name in folders.split())))
+    assert set(data.classes) == {name.partition("/")[0] for name in folders.split()}
+    assert [r.split for r in data.recordings] == [""] * len(folders.split())
+    assert caplog.messages == []
+
+
+def test_classes_that_hold_the_same_folders_get_a_note(tmp_path, caplog):
+    data = Dataset.open(touch(tmp_path, *(f"{a}/{b}/x.wav" for a in "wr" for b in ("in", "out"))))
+    assert stems(data) == {"r": ["x", "x"], "w": ["x", "x"]}
+    assert "the classes r, w each hold the folders in, out" in caplog.text
+
+
+@pytest.mark.parametrize(
     ("names", "message"),
     [
         ("train/a val/b", "no class folders"),
         ("w/train/a w/test/b w/unseen/c", r"c\.wav is in no split"),
         ("w/train/a w/test/b r/c", r"c\.wav is in no split"),
         ("train/w/a train/r/b later/w/c", "'train' may be a class, or a split"),
+        ("w_train/a w_test/b r_train/c r_test/d", "'r_test' and 'r_train' seem to be splits"),
+        ("TrainWind/a ValidWind/b", "seem to be splits"),
+        ("leren/w/a leren/r/b test/w/c test/r/d", "'leren' holds the same folders as 'test'"),
+        ("fit/w/a fit/r/b my_test/w/c my_test/r/d", "holds the same folders as 'my_test'"),
+        ("w/train/a w/unseen/b r/train/c r/unseen/d", "but 'unseen' names no split"),
+        ("w/train/a w/lyon/b r/train/c r/paris/d", "but 'lyon' names no split"),
         ("fold1/w/a fold2/w/b", "are folds, not classes"),
         ("dev/w/a eval/w/b", "no train split, only dev, test"),
         ("train/w/a val/w/b", "no test split, only train, val; add it, or choose one with --split"),
