@@ -37,6 +37,7 @@ from earsmith.training.mlp import MlpRecipe, train_mlp
 from earsmith.training.quantiser import Floats, Quantiser
 
 STANDARD_CLASSES = (SPEECH, TRAFFIC, BABBLE)
+_OTHER_LEVEL_DB = 6  # Training moves each recording by as much.
 SOURCE_STAY_PROBABILITY = 0.5  # of the environment HMM, between speech and a scene's noise
 
 
@@ -127,16 +128,26 @@ class _Material:
         return mixing.to_pcm(mixing.pick(self.sounds[name], rng).excerpt(TRIAL_BLOCKS, rng, db_fs))
 
     def why_alike(self, labels: Sequence[str]) -> str:
-        """The cause and the remedy, if these scenes are alike by being too faint."""
-        sounds = [sound for label in labels for sound in self.sounds[self._class(label)]]
-        power = np.median([sound.power for sound in sounds]) + 1e-3
-        db_spl = 10 * np.log10(power / 32768**2) + self.full_scale_db_spl
-        if self.mixed or db_spl >= examples.QUIET_DB_SPL:
+        """The cause and the remedy, if these scenes' levels explain why they are confused."""
+        if self.mixed:
             return ""
-        return (
-            f"they are at about {db_spl:.0f} dB SPL, and all under {examples.QUIET_DB_SPL:.0f} "
-            "counts as quiet, so check the design's input_full_scale_db_spl, or merge them"
-        )
+        lower, higher = sorted(map(self._db_spl, labels))
+        quiet = f"all under {examples.QUIET_DB_SPL:.0f} counts as quiet"
+        if higher < examples.QUIET_DB_SPL:
+            return (
+                f"they are at up to {higher:.0f} dB SPL, and {quiet}, so check the design's "
+                "input_full_scale_db_spl, or merge them"
+            )
+        if lower >= examples.QUIET_DB_SPL and higher - lower > _OTHER_LEVEL_DB:
+            return (
+                f"they are at {lower:.0f} and {higher:.0f} dB SPL, but a model makes little of "
+                f"level, except that {quiet}; merge them, or try another recipe"
+            )
+        return ""
+
+    def _db_spl(self, label: str) -> float:
+        power = np.median([sound.power for sound in self.sounds[self._class(label)]]) + 1e-3
+        return float(10 * np.log10(power / 32768**2) + self.full_scale_db_spl)
 
     def _class(self, label: str) -> str:
         return list(self.sounds)[self.labels.index(label)]

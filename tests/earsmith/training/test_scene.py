@@ -95,6 +95,14 @@ def test_classes_that_all_stay_quiet_are_refused(tmp_path, recipe, gain):
         train_scene(tmp_path, recipe, **TINY, **{"steps": 2} if recipe == "hmm" else {})
 
 
+def test_classes_that_differ_only_in_level_are_told_why_they_are_refused(tmp_path):
+    for name, gain in ("soft", 1), ("loud", 4):
+        (tmp_path / name).mkdir()
+        soundfile.write(tmp_path / name / "0.wav", gain * modulated_noise(3, 11, 0), 16000)
+    with pytest.raises(EarsmithError, match="makes little of level"):
+        train_scene(tmp_path, examples=24)
+
+
 def test_two_classes_of_one_sound_are_refused_by_name(own):
     shutil.copytree(own / "motor", own / "engine")
     with pytest.raises(EarsmithError, match=r"tell '(motor|engine)' from '(motor|engine)'.* merge"):
