@@ -317,13 +317,16 @@ def _checked_rate(rate_hz: float, name: str) -> int:
 
 
 def _right_justified(blocks: Iterable[NDArray[Any]]) -> bool:
-    """Whether the top byte is never used, and the lowest is, as in no faint 24-bit recording."""
-    lowest_byte = False
+    """Whether the top byte is never used, and the low half is, as in no faint 16-bit recording.
+
+    A 24-bit recording that stays 48 dB under full scale cannot be told from such samples.
+    """
+    low_half = False
     for block in blocks:
         if block.min() < -(2**23) or block.max() > 2**23:
             return False
-        lowest_byte = lowest_byte or bool((block & 0xFF).any())
-    return lowest_byte
+        low_half = low_half or bool((block & 0xFFFF).any())
+    return low_half
 
 
 def _check_array(array: NDArray[Any]) -> None:

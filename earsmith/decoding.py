@@ -7,17 +7,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from earsmith import containers
 from earsmith.files import input_size
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.wav_header import joined_files, read_wav_header
 
 if TYPE_CHECKING:
-    from av import AudioFrame, AudioStream
+    from av import AudioCodecContext, AudioFrame, AudioStream, Packet
     from av.container import InputContainer
 
 # FFmpeg also opens playlists, which may name any file or address. Only these containers are let in.
@@ -34,6 +34,11 @@ _OPTIONS = {
 # For long files. Smaller packets cost more calls, and larger ones a longer search.
 _PCM_PACKET_BYTES = 2**16
 _GUESSED_LENGTHS = ("aac", "ac3", "amr", "eac3", "mp3")  # from the first frames' bit rate
+_SIZED_CONTAINERS = ("aiff", "caf", "w64", "wav")  # FFmpeg stops where their header says.
+# Names begin so. FFmpeg distorts G.721 and G.723, which it takes for G.726.
+_REFUSED_CODECS = ("pcm_s64", "g726")
+_NMS_ADPCM_TAG = "\x38\0\0\0"  # FFmpeg takes it for AMR.
+_SILENT_TRACK = 0.1  # of the loudest track's peak
 _OPUS_RATES_HZ = (8000, 12_000, 16_000, 24_000, 48_000)
 _LONGEST_S = 10**7  # A header that states more holds a placeholder.
 _MOST_PADDING_S = 0.1  # that fills a codec's last frame
@@ -60,6 +65,9 @@ class AudioFile:
     seconds: float | None
     stated_s: float | None  # by the header
     options: dict[str, str]
+    big_endian: bool  # and a WAV
+    track: int  # from 0
+    tracks: int
 
     @classmethod
     def open(cls, path: str) -> "AudioFile":
@@ -70,10 +78,16 @@ class AudioFile:
                 f"{path} has no header to give its format; send raw 16-bit PCM to standard input "
                 "and name - as the audio"
             )
-        wav = read_wav_header(path)
+        wav = containers.read_wav_header(path)
         overruns = bool(wav and wav.overruns)
-        options = {"ignore_length": str(int(overruns))}
+        options = {
+            "ignore_length": str(int(overruns)),
+            "skip_initial_bytes": str(wav.start if wav else 0),
+        }
         with _opened(f"file:{path}", path, options) as (container, stream):
+            tracks = list(container.streams.audio)
+            if len(tracks) > 1:
+                stream = _heard_track(container, stream)
             codec = stream.codec_context
             seconds = stated_s = None if overruns else _seconds(container, stream)
             if wav and codec.name.startswith("pcm"):
@@ -84,15 +98,31 @@ class AudioFile:
             if size > 16 * _PCM_PACKET_BYTES:
                 options["max_size"] = str(_PCM_PACKET_BYTES)
             rate_hz = _recorded_rate_hz(stream)
-            return cls(path, rate_hz, codec.channels, codec.name, seconds, stated_s, options)
+            return cls(
+                path,
+                rate_hz,
+                codec.channels,
+                codec.name,
+                seconds,
+                stated_s,
+                options,
+                big_endian=bool(wav and wav.big_endian),
+                track=tracks.index(stream),
+                tracks=len(tracks),
+            )
 
     def pieces(self, samples: int, note: Note) -> Iterator[Piece]:
         """The whole file, in pieces of about `samples` over all channels."""
         seconds = 0.0
-        with _opened(f"file:{self.path}", self.path, self.options) as (container, stream):
-            # MP4 alone leaves it to the reader to drop what fills the last frame.
-            end_s = self.stated_s if container.format.name.startswith("mov,") else None
-            frames = _frames(container, stream, self.path, note)
+        if self.tracks > 1:
+            note(f"{self.path}: using sound track {self.track + 1} of {self.tracks}")
+        with _opened(f"file:{self.path}", self.path, self.options) as (container, _):
+            kind, stream = container.format.name, container.streams.audio[self.track]
+            # These leave it to the reader to drop what fills the last frame.
+            end_s = self.stated_s if kind.startswith("mov,") or self.encoding == "vorbis" else None
+            codec = _decoder(kind, stream, self.path, self.big_endian)
+            packets = self._to_the_end(kind, container.demux(stream), note)
+            frames = _frames(kind, packets, codec, self.path, note)
             for piece in _gathered(frames, self.encoding, samples, end_s):
                 seconds += len(piece.frames) / piece.rate_hz
                 yield piece
@@ -102,6 +132,23 @@ class AudioFile:
                 f"{self.path} holds {seconds:.2f} s, but its header says {self.stated_s:.2f} s; "
                 "it is cut short or damaged"
             )
+
+    def _to_the_end(
+        self, kind: str, packets: "Iterator[Packet[AudioStream]]", note: Note
+    ) -> "Iterator[Packet[AudioStream]]":
+        """The packets, and then a note if the file does not end with them."""
+        end = 0
+        for packet in packets:
+            if packet.pos is not None:
+                end = packet.pos + packet.size
+            yield packet
+        if kind in _SIZED_CONTAINERS and end and containers.goes_on_after(self.path, end):
+            note(
+                f"{self.path} goes on after the end that its header states, and that part is left "
+                "out; if the recording was never closed, repair it in an audio editor"
+            )
+        elif kind == "ogg" and containers.ends_within_an_ogg_page(self.path):
+            note(_cut_short(self.path))
 
 
 def is_encoded(start: bytes) -> bool:
@@ -119,8 +166,12 @@ def piped_pieces(read: Callable[[int], bytes], name: str, note: Note) -> Iterato
     pipe = _Pipe(read)
     try:
         with _opened(pipe, name, {"probesize": "32"}) as (container, stream):
-            frames = _frames(container, stream, name, note)
-            yield from _gathered(frames, stream.codec_context.name, 1, None)
+            if len(container.streams.audio) > 1:
+                raise EarsmithError(f"{name} has several sound tracks; send one")
+            kind = container.format.name
+            codec = _decoder(kind, stream, name, pipe.start == containers.BIG_ENDIAN_WAV)
+            frames = _frames(kind, container.demux(stream), codec, name, note)
+            yield from _gathered(frames, codec.name, 1, None)
     except EarsmithError as error:
         # An MP4's index is mostly at its end, from where a pipe cannot go back.
         raise EarsmithError(f"{error}; or name the file, as not all can be piped") from error
@@ -135,13 +186,16 @@ class _Pipe:
 
     source: Callable[[int], bytes]
     failure: BaseException | None = None
+    start: bytes = b""  # the first four
 
     def read(self, most: int) -> bytes:
         try:
-            return b"" if self.failure else self.source(most)
+            arrived = b"" if self.failure else self.source(most)
+            self.start += arrived[: 4 - len(self.start)]
         except BaseException as error:
             self.failure = error
             return b""
+        return arrived
 
 
 @contextmanager
@@ -157,22 +211,51 @@ def _opened(
             stream = container.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise EarsmithError(f"{name} has no sound track; give a recording")
-            codec = stream.codec_context
-            if not (codec and codec.sample_rate) or codec.name.startswith("pcm_s64"):
+            if not _is_decodable(stream):
                 raise _undecodable(name)
             yield container, stream
     except av.FFmpegError as error:
         raise _undecodable(name) from error
 
 
+def _is_decodable(stream: "AudioStream") -> bool:
+    codec = stream.codec_context
+    if not (codec and codec.sample_rate) or codec.name.startswith(_REFUSED_CODECS):
+        return False
+    return codec.name != "amrnb" or codec.codec_tag != _NMS_ADPCM_TAG
+
+
 def _undecodable(name: str) -> EarsmithError:
     return EarsmithError(
         f"cannot decode {name}: it is damaged, or not audio in a known format; "
-        "export it as WAV, FLAC, MP3 or Ogg"
+        "export it as 16-bit PCM WAV, FLAC, MP3 or Ogg"
     )
 
 
+def _cut_short(name: str) -> str:
+    return f"{name} ends before its header says; it is cut short"
+
+
+def _heard_track(container: "InputContainer", usual: "AudioStream") -> "AudioStream":
+    """The track that a player would take, or the loudest if that one is silent beside it."""
+    import av
+
+    tracks = list(filter(_is_decodable, container.streams.audio))
+    peaks = dict.fromkeys((track.index for track in tracks), 0.0)
+    for packet in container.demux(tracks):
+        index = packet.stream.index
+        with suppress(av.InvalidDataError):  # Damage is judged when the track is read.
+            for frame in packet.decode():
+                samples = frame.to_ndarray()
+                span = 2.0 if samples.dtype.kind == "f" else 256.0**samples.itemsize
+                peaks[index] = max(peaks[index], np.ptp(samples.astype(float)) / span)
+    loudest = max(tracks, key=lambda track: peaks[track.index])
+    return loudest if peaks[usual.index] < _SILENT_TRACK * peaks[loudest.index] else usual
+
+
 def _seconds(container: "InputContainer", stream: "AudioStream") -> float | None:
+    if (container.format.name, stream.codec_context.name) == ("aiff", "gsm"):
+        return None  # Writers count samples where FFmpeg counts blocks of 160.
     if stream.duration is not None and stream.time_base:
         seconds = float(stream.duration * stream.time_base)
     elif container.duration is not None and len(container.streams) == 1:
@@ -191,25 +274,42 @@ def _recorded_rate_hz(stream: "AudioStream") -> int:
     return codec.sample_rate
 
 
-def _frames(
-    container: "InputContainer", stream: "AudioStream", name: str, note: Note
-) -> "Iterator[AudioFrame]":
-    """The last frame of a file that is cut short may be damaged. Any other is a fault."""
+def _decoder(kind: str, stream: "AudioStream", name: str, big_endian: bool) -> "AudioCodecContext":
     import av
 
-    kind, codec = container.format.name, stream.codec_context
+    codec = stream.codec_context
+    if big_endian:  # FFmpeg reads such a WAV's header, but takes its samples for little-endian.
+        if not codec.name.startswith("pcm"):
+            raise _undecodable(name)
+        swapped = cast("AudioCodecContext", av.Codec(re.sub("le$", "be", codec.name), "r").create())
+        swapped.sample_rate, swapped.layout = codec.sample_rate, codec.layout
+        return swapped
     if codec.name == "flac":
         codec.options = {"err_detect": "crccheck+explode"}
     elif (kind, codec.name) == ("caf", "alac"):
         codec.options = {"flags2": "+skip_manual"}  # Or the last frame is shortened twice.
+    return codec
+
+
+def _frames(
+    kind: str,
+    packets: "Iterator[Packet[AudioStream]]",
+    codec: "AudioCodecContext",
+    name: str,
+    note: Note,
+) -> "Iterator[AudioFrame]":
+    """The last frame of a file that is cut short may be damaged. Any other is a fault."""
+    import av
+
     seconds, damaged, latest = 0.0, False, 0
-    for packet in container.demux(stream):
-        if kind == "flac" and packet.pts is not None:
-            if packet.pts < latest:  # FFmpeg would jumble the files' frames.
-                raise joined_files(name)
-            latest = packet.pts
+    for packet in packets:
+        if kind == "flac":  # FFmpeg would jumble the frames of joined files.
+            time = latest if packet.pts is None else packet.pts
+            if time < latest or containers.FLAC_START.search(bytes(packet)):
+                raise containers.joined_files(name)
+            latest = time
         if kind in ("caf", "w64") and packet.is_corrupt:  # FFmpeg fits their length to the file.
-            note(f"{name} ends before its header says; it is cut short")
+            note(_cut_short(name))
         try:
             frames = codec.decode(packet)
         except av.InvalidDataError:

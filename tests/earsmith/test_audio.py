@@ -160,6 +160,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, cause):
         (np.array([np.inf]), "infinite"),
         (np.zeros(0), "no samples"),
         (NOISE.astype(np.int32), "only 16- or 24-bit values"),
+        (NOISE.astype(np.int32) << 8, "only 16- or 24-bit values"),
         (NOISE.astype(np.int32) * 255, "only 16- or 24-bit values"),
         (NOISE.astype(np.uint16).astype(np.uint32), "only 16- or 24-bit values"),
         (NOISE.astype(np.float32), "1/32768"),

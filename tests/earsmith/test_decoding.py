@@ -1,8 +1,14 @@
+import io
 import os
+import re
 import struct
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -10,6 +16,7 @@ from numpy.testing import assert_array_equal
 
 from earsmith import EarsmithError, read_audio
 from earsmith.audio import AudioStream
+from earsmith.decoding import piped_pieces
 from support.recordings import encode, endless_wav
 
 NOISE = np.random.default_rng(2).integers(-9000, 9000, 64_000, dtype=np.int16)
@@ -17,6 +24,80 @@ NOISE = np.random.default_rng(2).integers(-9000, 9000, 64_000, dtype=np.int16)
 
 def sweep(rate_hz, seconds=2):
     return 0.3 * np.sin(2 * np.pi * 400 * (np.arange(seconds * rate_hz) / rate_hz + 0.5) ** 2)
+
+
+def written_by_soundfile(container):
+    """Each subtype, byte order and number of channels that it writes and reads back."""
+    sound = np.outer(sweep(16000, 1), [1, 0.5])
+    subtypes = soundfile.available_subtypes(container)
+    for subtype, order, channels in product(subtypes, ["FILE", "LITTLE", "BIG"], [1, 2]):
+        path = Path(f"{subtype}-{order}-{channels}.{container}")
+        with suppress(ValueError, soundfile.LibsndfileError):
+            soundfile.write(path, sound[:, :channels], 16000, subtype, order, container)
+            frames, rate_hz = soundfile.read(path, always_2d=True)
+            yield path, frames.mean(axis=1), rate_hz
+
+
+# Those that docs/commands.md does not promise to read.
+MAY_BE_REFUSED = re.compile(
+    r".*\.(HTK|MAT4|MAT5|MPC2K|PAF|SD2|SDS|WVE|XI)|(G72|NMS|DWVW).*|.*LITTLE.*\.AU|PCM_U8.*\.AVR"
+    r"|PCM_(24|32)-LITTLE.*\.AIFF|(ULAW|ALAW|.*ADPCM|GSM610)-BIG.*\.WAV"
+)
+# As a share of the sound's RMS; 0 is within a step of 16 bits. Decoders of ADPCM round differently,
+# and FFmpeg's Opus dips for 60 ms where the encoder changes its mode on this sweep.
+MOST_ERROR = {"IMA_ADPCM": 0.02, "MS_ADPCM": 0.02, "OPUS": 0.25}
+
+
+@pytest.mark.parametrize("container", sorted(soundfile.available_formats().keys() - {"RAW"}))
+def test_what_libsndfile_writes_gives_its_sound_or_a_refusal(
+    tmp_path, monkeypatch, caplog, container
+):
+    monkeypatch.chdir(tmp_path)
+    files = list(written_by_soundfile(container))
+    assert files
+    for path, expected, rate_hz in files:
+        try:
+            sound = np.concatenate(list(AudioStream(path, rate_hz).floats()))
+        except EarsmithError as refusal:
+            if not (MAY_BE_REFUSED.fullmatch(path.name) and "export it as" in str(refusal)):
+                raise
+        else:
+            assert len(sound) == len(expected), path
+            share = MOST_ERROR.get(path.name.partition("-")[0], 0)
+            error = np.sqrt(np.mean((sound - expected) ** 2))
+            assert error <= max(share * expected.std(), 1 / 32768), path
+    assert caplog.messages == []
+
+
+def test_a_big_endian_wav_may_be_piped(tmp_path):
+    soundfile.write(tmp_path / "a.wav", NOISE, 16000, endian="BIG")
+    pipe = io.BytesIO((tmp_path / "a.wav").read_bytes())
+    pieces = piped_pieces(pipe.read, "the pipe", pytest.fail)
+    assert_array_equal(np.concatenate([piece.frames[:, 0] for piece in pieces]), NOISE)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
+@pytest.mark.parametrize(("stated", "size"), [(b"\0\0\0\x0b", 11), (b"\0\4\1\0", 65_664)])
+def test_an_id3_tag_before_the_header_is_passed_over(tmp_path, caplog, name, stated, size):
+    path = tmp_path / name
+    soundfile.write(path, NOISE, 16000)
+    path.write_bytes(b"ID3\3\0\0" + stated + bytes(size) + path.read_bytes())
+    assert_array_equal(read_audio(path), NOISE)
+    assert caplog.messages == []
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mkv", "flac"), ("a.mov", "pcm_s16le")])
+@pytest.mark.parametrize(("gains", "used"), [((0, 1), 2), ((0.01, 0, 1), 3), ((0.5, 1), 1)])
+def test_a_silent_track_gives_way_to_the_loudest(tmp_path, caplog, name, codec, gains, used):
+    sounds = [(gain * NOISE).astype(np.int16) for gain in gains]
+    with av.open(tmp_path / name, "w") as file:
+        tracks = [file.add_stream(codec, 16000, layout="mono") for _ in sounds]
+        for track, sound in zip(tracks, sounds, strict=True):
+            frame = av.AudioFrame.from_ndarray(sound[None], "s16", "mono")
+            frame.rate, frame.pts = 16000, 0
+            file.mux([*track.encode(frame), *track.encode(None)])
+    assert_array_equal(read_audio(tmp_path / name), sounds[used - 1])
+    assert caplog.messages == [f"{tmp_path / name}: using sound track {used} of {len(gains)}"]
 
 
 @pytest.mark.parametrize(
@@ -69,13 +150,14 @@ def test_joined_files_are_read_through(tmp_path, caplog, name, codec, second):
     assert caplog.messages == []
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
+@pytest.mark.parametrize("kind", ["wav", "flac", "aiff", "rf64", "w64", "caf"])
 @pytest.mark.parametrize("rate_hz", [16000, 48000])
-def test_joined_files_that_cannot_be_read_through_are_refused(tmp_path, name, rate_hz):
-    path = tmp_path / name
-    soundfile.write(path, NOISE, 16000)
+@pytest.mark.parametrize("sizes", [(64_000, 64_000), (16_000, 16_000), (40_000, 2000), (99, 8192)])
+def test_joined_files_that_cannot_be_read_through_are_refused(tmp_path, kind, rate_hz, sizes):
+    path = tmp_path / f"a.{kind}"
+    soundfile.write(path, NOISE[: sizes[0]], 16000)
     first = path.read_bytes()
-    soundfile.write(path, NOISE, rate_hz)
+    soundfile.write(path, NOISE[: sizes[1]], rate_hz)
     path.write_bytes(first + path.read_bytes())
     with pytest.raises(EarsmithError, match="several files end to end"):
         read_audio(path)
@@ -89,12 +171,43 @@ def test_a_wav_that_was_never_closed_is_read_to_its_end(tmp_path, caplog, size):
     assert caplog.messages == []
 
 
-@pytest.mark.parametrize("tail", [b"LIST\x88\x13\0\0" + bytes(5000), b"ID3" + bytes(5000), b"\0\0"])
-def test_what_follows_a_wavs_samples_is_not_heard(tmp_path, tail):
-    soundfile.write(tmp_path / "a.wav", NOISE, 16000)
-    with (tmp_path / "a.wav").open("ab") as file:
-        file.write(tail)
-    assert_array_equal(read_audio(tmp_path / "a.wav"), NOISE)
+def test_an_aiff_that_was_never_closed_gets_a_note(tmp_path, caplog):
+    soundfile.write(tmp_path / "a.aiff", NOISE[:16_000], 16000)
+    with (tmp_path / "a.aiff").open("ab") as file:
+        file.write(NOISE[16_000:].astype(">i2").tobytes())
+    assert_array_equal(read_audio(tmp_path / "a.aiff"), NOISE[:16_000])
+    assert "goes on after the end that its header states" in caplog.text
+
+
+TAILS = {
+    "chunk": b"LIST\x88\x13\0\0" + bytes(5000),
+    "id3": b"ID3" + bytes(5000),
+    "ape": b"APETAGEX" + bytes(5000),
+    "padding": b"\0\0",
+    "unknown text": b"<notes>" + b"Take two, by the window. " * 300,
+    "unknown data": np.random.default_rng(3).bytes(9000),
+}
+
+
+@pytest.mark.parametrize("tail", TAILS)
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
+@pytest.mark.parametrize("name", ["a.wav", "a.aiff"])
+def test_what_follows_the_samples_is_not_heard(tmp_path, caplog, name, subtype, tail):
+    soundfile.write(tmp_path / name, NOISE, 16000, subtype)
+    with (tmp_path / name).open("ab") as file:
+        file.write(TAILS[tail])
+    assert_array_equal(read_audio(tmp_path / name), NOISE)
+    assert ("left out" in caplog.text) == tail.startswith("unknown")
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_an_ogg_that_is_cut_short_gets_a_note(tmp_path, caplog, subtype):
+    path = tmp_path / "a.ogg"
+    soundfile.write(path, NOISE, 16000, subtype)
+    os.truncate(path, path.stat().st_size * 3 // 4)
+    assert 16_000 < len(read_audio(path)) < 48_000
+    (note,) = caplog.messages
+    assert "cut short" in note
 
 
 @pytest.mark.parametrize("kind", ["wav", "rf64", "w64", "aiff", "caf", "flac", "mp3"])
