@@ -245,7 +245,7 @@ def _heard_track(container: "InputContainer", usual: "AudioStream") -> "AudioStr
     for packet in container.demux(tracks):
         index = packet.stream.index
         with suppress(av.InvalidDataError):  # Damage is judged when the track is read.
-            for frame in packet.decode():
+            for frame in cast("list[AudioFrame]", packet.decode()):
                 samples = frame.to_ndarray()
                 span = 2.0 if samples.dtype.kind == "f" else 256.0**samples.itemsize
                 peaks[index] = max(peaks[index], np.ptp(samples.astype(float)) / span)
