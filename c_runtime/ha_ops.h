@@ -41,6 +41,15 @@
 #endif
 #endif
 
+/* Has the compiler work out a variable here, and forget how. Otherwise it rearranges a run of sums
+ * into more values than these cores have registers for.
+ */
+#if defined(HA_CORTEX_M)
+#define HA_SETTLE(variable) __asm__ volatile("" : "+r"(variable))
+#else
+#define HA_SETTLE(variable) (void)0
+#endif
+
 #if defined(HA_CORTEX_M) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_UNALIGNED)
 #define HA_PACKED
 #include "ha_ops_arm.h"
@@ -59,12 +68,6 @@ HA_OPERATOR ha_acc ha_clamp_acc(ha_acc x, ha_acc low, ha_acc high)
 {
     if (x < low) return low;
     if (x > high) return high;
-    return x;
-}
-
-HA_OPERATOR ha_acc ha_abs(ha_acc x)
-{
-    if (x < 0) return -x;
     return x;
 }
 
@@ -89,6 +92,16 @@ HA_OPERATOR ha_acc ha_min(ha_acc a, ha_acc b)
 HA_OPERATOR ha_acc ha_max(ha_acc a, ha_acc b)
 {
     return a > b ? a : b;
+}
+
+/* ha_max, where `x` is seldom the greater. A branch past the move then costs less than a select. */
+HA_OPERATOR ha_acc ha_raise(ha_acc peak, ha_acc x)
+{
+    if (x > peak) {
+        peak = x;
+        HA_SETTLE(peak);
+    }
+    return peak;
 }
 
 /* The place of the leading bit of 1 <= x < 2^31, and the six bits that follow it. */

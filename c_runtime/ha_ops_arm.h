@@ -1,10 +1,11 @@
-/* The operators of ha_ops_portable.h on Arm's packed 16-bit instructions (Cortex-M4, M7, M33).
- * Pairs of words are loaded at any even address, which these cores allow.
+/* The operators of ha_ops_portable.h on Arm's packed 16-bit instructions and long multiplies
+ * (Cortex-M4, M7, M33). Pairs of words are loaded at any even address, which these cores allow.
  */
 #ifndef HA_OPS_ARM_H
 #define HA_OPS_ARM_H
 
 #include <arm_acle.h>
+#include <stdint.h>
 
 #define HA_UNROLL HA_UNROLL_BY(32)
 
@@ -13,6 +14,14 @@ HA_OPERATOR int16x2_t ha_load_pair(const ha_word *words)
     int16x2_t pair;
     __builtin_memcpy(&pair, words, sizeof pair);
     return pair;
+}
+
+/* Two instructions, where compilers take three. */
+HA_OPERATOR ha_acc ha_abs(ha_acc x)
+{
+    ha_acc flipped = x ^ (x >> 31);
+    __asm__("" : "+r"(flipped));
+    return flipped - (x >> 31);
 }
 
 HA_OPERATOR ha_acc ha_dot(ha_acc sum, const ha_word *a, const ha_word *b, int count)
@@ -24,9 +33,10 @@ HA_OPERATOR ha_acc ha_dot(ha_acc sum, const ha_word *a, const ha_word *b, int co
 }
 
 /* Each pair of taps, and each pair of samples, is loaded once and used for two sums or more. */
-HA_OPERATOR void ha_dot_4(ha_acc *sums, const ha_word *taps, const ha_word *x, int count)
+HA_OPERATOR void ha_dot_4(ha_acc *sums, ha_acc start, const ha_word *taps, const ha_word *x,
+                          int count)
 {
-    ha_acc s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    ha_acc s0 = start, s1 = start, s2 = start, s3 = start;
     int16x2_t even = ha_load_pair(x), odd = ha_load_pair(x + 1);
     int i;
     HA_UNROLL
@@ -42,6 +52,26 @@ HA_OPERATOR void ha_dot_4(ha_acc *sums, const ha_word *taps, const ha_word *x, i
         __asm__ volatile("" : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3) : : "memory");
     }
     sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
+}
+
+HA_OPERATOR ha_acc ha_dot_wide_q9(const ha_word *half, const ha_acc *x, int count)
+{
+    const int pairs = count / 2;
+    int64_t sum = 0;
+    int i;
+    HA_UNROLL
+    for (i = 0; i < pairs; i++) {
+        ha_acc tap = half[i];
+        HA_SETTLE(tap); /* a negative constant would get an unsigned product and a correction */
+        sum += (int64_t)(x[i] - x[count - 1 - i]) * tap;
+    }
+    return (ha_acc)(sum >> 9);
+}
+
+/* Both factors are scaled up, so that the result is the top word of their product. */
+HA_OPERATOR ha_acc ha_scale_q19(ha_acc x, ha_acc gain_q19)
+{
+    return (ha_acc)(((int64_t)(x * 4) * (gain_q19 * 2048)) >> 32);
 }
 
 HA_OPERATOR void ha_dot_bytes(const ha_word *pairs, const ha_word *x, int count, ha_acc *high,

@@ -32,6 +32,7 @@ from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.fixedpoint.stages.fir import Fir
 from earsmith.fixedpoint.stages.gain_mix import GainMix
 from earsmith.fixedpoint.stages.hmm_forward import HmmForward
+from earsmith.fixedpoint.stages.limiter import Limiter
 from earsmith.fixedpoint.stages.logarithm import Logarithm
 from earsmith.fixedpoint.stages.lookup import Lookup
 from earsmith.fixedpoint.stages.program import Program
@@ -232,14 +233,18 @@ def _(stage: Expander) -> dict[str, Region]:
 @regions.register
 def _(stage: TruePeak) -> dict[str, Region]:
     even, guard = np.array(stage.even_q8), stage.guard_q9.values
+    third = np.r_[even[:-1], even[-1] + stage.odd_q8, even[-1] - stage.odd_q8, even[-2::-1]]
     taps = {
-        "even": table(
-            f"{stage.name}_even", np.r_[even, even[::-1]] << 15, "interpolator, Q8 << 15"
-        ),
+        "third": table(f"{stage.name}_third", third << 15, "a third past a sample, Q8 << 15"),
         "guard": table(stage.guard_q9.name, np.r_[guard, -guard[::-1]] << 14, "high-pass, << 14"),
     }
-    line = scratch(stage.history.size + stage.source.size)
-    return line | {name: replace(region, fast=True) for name, region in taps.items()}
+    line = scratch(y_words=stage.history.size + stage.source.size)
+    return line | {name: replace(region, space="X", fast=True) for name, region in taps.items()}
+
+
+@regions.register
+def _(stage: Limiter) -> dict[str, Region]:
+    return scratch(y_words=stage.held.size + stage.source.size)
 
 
 @regions.register

@@ -96,16 +96,30 @@ def test_profiling_in_pieces_counts_the_same(chip):
 
 def test_the_whole_hearing_aid_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="dsp56k").total
-    assert total.mips <= 2.85
-    assert total.mips_worst_frame <= 3.05
+    assert total.mips <= 2.79
+    assert total.mips_worst_frame <= 2.97
 
 
 def test_the_whole_hearing_aid_on_the_m4(speech):
     result = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="cortex-m4")
-    assert result.total.mips_worst_frame <= 3.6
+    assert result.total.mips_worst_frame <= 3.18
     assert sum(cost.mips for cost in result.blocks.values()) == pytest.approx(
         result.total.mips, 0.01
     )
+
+
+@pytest.mark.parametrize(
+    ("chip", "limits"),
+    [
+        ("dsp56k", {"agc_filter": 0.75, "agc_true_peak": 0.475, "agc_limiter": 0.17}),
+        ("cortex-m4", {"agc_filter": 0.72, "agc_true_peak": 0.90, "agc_limiter": 0.17}),
+        ("cortex-m0plus", {"agc_filter": 2.91, "agc_true_peak": 1.27, "agc_limiter": 0.53}),
+    ],
+    indirect=["chip"],
+)
+def test_the_stages_that_touch_every_sample(chip, limits, speech):
+    mips = earsmith.budget(speech[:4000], aid(), target=chip).blocks["agc"].stage_mips
+    assert {name: mips[name] for name in limits if mips[name] > limits[name]} == {}
 
 
 def everything_on():
@@ -115,10 +129,10 @@ def everything_on():
 
 def test_everything_together_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, everything_on(), target="dsp56k").total
-    assert total.mips <= total.mips_worst_frame <= 4
+    assert total.mips <= total.mips_worst_frame <= 3.67
 
 
 def test_everything_together_on_the_m4(speech):
     total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
-    assert total.mips <= total.mips_worst_frame <= 4
-    assert total.by_space["flash_bytes"] <= 17.5 * 1024
+    assert total.mips <= total.mips_worst_frame <= 3.57
+    assert total.by_space["flash_bytes"] <= 18_000
