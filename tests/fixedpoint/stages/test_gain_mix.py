@@ -1,0 +1,57 @@
+import numpy as np
+
+from earsmith.fixedpoint.stages.gain_mix import (
+    FADE_STEP_Q8,
+    GLIDE_STEP_Q8,
+    GLIDE_STEPS,
+    LEAST_GAIN_Q8,
+    MAX_OFFSET_Q8,
+    MOST_GAIN_Q8,
+)
+from support.bench import around, bench, grid, rails
+
+MIX = bench("agc_gains")
+STAGE = MIX.stage
+UNITY = {"base_q8": -STAGE.calibration_q8, "change_q8": 0, "program": 0, "volume_q8": 0}
+
+
+def test_the_change_counts_at_once_and_program_and_volume_fade_in():
+    chosen = {"change_q8": 70, "program": 1, "volume_q8": -33}
+    gains_q8 = MIX.simulate([chosen, *[{}] * 299])["gains_q8"]
+    offsets_q8, faded_q8 = (
+        STAGE.programs_q8.values[1] - 33,
+        FADE_STEP_Q8 * np.arange(1, 301)[:, None],
+    )
+    expected = (
+        STAGE.base_q8.values + STAGE.calibration_q8 + 70 + offsets_q8.clip(-faded_q8, faded_q8)
+    )
+    np.testing.assert_array_equal(gains_q8, expected)
+
+
+def test_after_a_refit_the_gain_glides_for_half_a_second():
+    refitted = UNITY | {"change_q8": 2000, "gains_q8": -2000, "gliding": GLIDE_STEPS}
+    gains_q8 = MIX.simulate([refitted, *[{}] * GLIDE_STEPS])["gains_q8"][:, 0]
+    glide = -2000 + GLIDE_STEP_Q8 * np.arange(1, GLIDE_STEPS + 1)
+    np.testing.assert_array_equal(gains_q8, [*glide, 2000])
+
+
+def test_boundary_values(engine):
+    fades = grid(offsets_q8=[*around(-FADE_STEP_Q8, 0, FADE_STEP_Q8)])
+    glides = grid(
+        gains_q8=around(-GLIDE_STEP_Q8, GLIDE_STEP_Q8),
+        gliding=[0, 1, 2, GLIDE_STEPS],
+        offsets_q8=[0],
+    )
+    steps = [UNITY | step for step in fades + glides]
+    for limit_q8 in (LEAST_GAIN_Q8, MOST_GAIN_Q8):
+        steps += grid(base_q8=[limit_q8 - STAGE.calibration_q8], change_q8=around(0), gliding=[0])
+    rows = np.linspace(-MAX_OFFSET_Q8, MAX_OFFSET_Q8, STAGE.programs_q8.values.size, dtype=int)
+    steps += grid(
+        **{name: rails(field) for name, field in STAGE.inputs.items()},
+        **{
+            name: rails(getattr(STAGE, name))
+            for name in ("base_q8", "offsets_q8", "gains_q8", "gliding")
+        },
+        programs_q8=[*rails(STAGE.programs_q8), rows.reshape(-1, 8)],
+    )
+    assert MIX.mismatch(engine, steps) is None
