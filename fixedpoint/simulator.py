@@ -33,8 +33,10 @@ class _History(NamedTuple):
         return values
 
 
-def _reaches_rails(field: Field, rows: IntArray) -> bool:
-    return bool(rows.min() == field.low or rows.max() == field.high)
+def _at_rails(field: Field, rows: IntArray) -> int:
+    """A magnitude of 0 is at the end of its range without having been clamped."""
+    reached = {rows.min(), rows.max()} & {field.low, field.high} - {0}
+    return sum(int(np.count_nonzero(rows == rail)) for rail in reached)
 
 
 class Simulator:
@@ -104,9 +106,8 @@ class Simulator:
         for field, history in histories.items():
             if history.ticks:
                 self.state[field] = history.rows[-1].copy()
-            if field.saturates and history.ticks and _reaches_rails(field, history.rows):
-                at_rails = (history.rows == field.low) | (history.rows == field.high)
-                self.saturations[field.path] += int(np.count_nonzero(at_rails))
+            if field.saturates and history.ticks:
+                self.saturations[field.path] += _at_rails(field, history.rows)
         self._tick = (self._tick + count) % self.pipeline.cycle_ticks
         return watched
 

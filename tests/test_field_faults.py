@@ -164,7 +164,7 @@ def test_a_loud_start_after_a_corrupt_fitting_keeps_the_ceiling(algorithm):
     words[-3] = 32767  # the ceiling
     assert engine.load_fitting(words) is Verdict.CORRUPT
     peak = np.abs(engine.process(tone(2000, 90, 0.5), [output]).trace[output].astype(int)).max()
-    assert 0.8 < peak / (32768 * 2**0.5 * 10 ** ((100 - 120) / 20)) <= 1
+    assert 10 ** (-2 / 20) < peak / (32768 * 2**0.5 * 10 ** ((100 - 120) / 20)) <= 1
 
 
 def test_an_edited_template_takes_effect_in_the_same_process(tmp_path, monkeypatch, speech):

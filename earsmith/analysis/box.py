@@ -272,6 +272,12 @@ def _simulated(design: Design, program: str | None) -> Aid:
     return play
 
 
+def _unexpanded(design: Design) -> Design:
+    """Built for a silent microphone, so that the real one's noise keeps the expander open."""
+    audio = design.settings.audio.model_copy(update={"microphone_noise_db_spl": 0})
+    return replace(design, settings=design.settings.model_copy(update={"audio": audio}))
+
+
 def measure(
     design: DesignSource = None,
     *,
@@ -322,7 +328,9 @@ def measure(
             hz: box.distortion_percent(hz, db_spl) for hz, db_spl in DISTORTION_DB_SPL.items()
         },
         peak_db_spl=max(peak_db_spl for _, peak_db_spl in loudest.values()),
-        noise_db_spl=box.noise_db_spl(),
+        noise_db_spl=replace(
+            box, aid=aid or _simulated(_unexpanded(design), program)
+        ).noise_db_spl(),
         delay_samples=delay,
         buffer_samples=0 if aid else int(DELAY_SAMPLES["block"]),
         rate_hz=rate_hz,

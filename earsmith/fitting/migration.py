@@ -11,6 +11,7 @@ import numpy as np
 from earsmith.design import Design, DesignSource
 from earsmith.files import StrPath, check_outputs
 from earsmith.fitting.acoustics import Floats, on_log_frequency
+from earsmith.fitting.audiogram import Audiogram
 from earsmith.fitting.image_file import image_for, read_image, require_loaded, write_image
 from earsmith.fitting.prescription import Prescription
 from earsmith.fitting.settings import Fitting
@@ -18,6 +19,8 @@ from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks.agc import agc_block, ceiling
 from earsmith.fixedpoint.blocks.auditory_scale import (
     HIGH_HZ,
+    KNOTS,
+    KNOTS_HZ,
     LOW_HZ,
     band_centres_hz,
     between_knots,
@@ -40,6 +43,7 @@ _SOFTER_1_DB: dict[str, dict[float, float]] = {
     "two-source": {500: 0, 1000: 1, 3000: 3, 4000: 0},
     "multiband": {500: 3, 1000: 3, 2500: 8, 4000: 9},
 }
+_LEAST_LOSS_PER_GAIN = 1.3  # for normal speech, by any of the rules
 _UNCHANGED = (
     "agc_envelope_rates_q15",
     "agc_detectors_threshold_q8",
@@ -149,7 +153,6 @@ def _read_version_1(design: Design, words: IntArray, name: str) -> Values:
 
 
 def _fitted_anew(design: Design, old: Values) -> IntArray:
-    """The image names no thresholds, so in quiet the noise is not amplified at all."""
     pipeline, device, settings = design.pipeline, design.transducers, design.settings.agc
     assert settings
     programs_q8 = old.get("agc_gains_programs_q8", np.zeros((1, 8), int))
@@ -163,7 +166,10 @@ def _fitted_anew(design: Design, old: Values) -> IntArray:
 
     peak = int(old["agc_limiter_ceiling"][0]) / (32768 * 2**0.5)
     ceiling_db_spl = device.output_full_scale_db_spl + 20 * float(np.log10(peak))
-    fitting = Fitting(None, Prescription("converted", gain_db), ceiling_db_spl)
+    # The image holds no thresholds, which say how much gain the microphone's noise may have.
+    losses_db_hl = _LEAST_LOSS_PER_GAIN * gain_db(KNOTS_HZ, np.full(KNOTS, NORMAL_DB_SPL))
+    audiogram = Audiogram("converted", tuple(KNOTS_HZ), tuple(losses_db_hl.clip(0, 120)))
+    fitting = Fitting(audiogram, Prescription("converted", gain_db), ceiling_db_spl)
     front = replace(pipeline, blocks=())
     parameters = settings.parameters(fitting, front, pipeline.blocks[:-1], device)
     if isinstance(dual := parameters.compressor, DualFrontEndAgc):  # It always had its own law.

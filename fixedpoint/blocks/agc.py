@@ -109,9 +109,14 @@ def agc_block(front: Pipeline, agc: AgcParameters) -> Block:
 
 
 def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander:
-    """The filter interpolates changes, so a knot changes enough for all that it reaches."""
+    """The filter interpolates changes, so a knot changes enough for all that it reaches.
+
+    None rises above its usual gain, for which the filter's leakage into other frequencies is least.
+    """
     room_db = agc.quiet_gain_db(FITTED_HZ) - agc.gain_db(FITTED_HZ, NORMAL_DB_SPL)
-    changes_db = [room_db[shares > 0.25].min() for shares in scale.between_knots(FITTED_HZ).T]
+    changes_db = [
+        room_db[shares > 0.25].min(initial=0) for shares in scale.between_knots(FITTED_HZ).T
+    ]
     quiet_db = agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL) + changes_db + agc.calibration_db
     floors_q8 = np.array([level_q8(x) for x in agc.floors_db_spl - agc.input_full_scale_db_spl])
     return Expander("agc_expander", EVERY_TICK, front.levels, wanted_q8, floors_q8, quiet_db)

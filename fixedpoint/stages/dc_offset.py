@@ -1,8 +1,11 @@
-"""Estimates a converter's DC offset: each tick's mean, smoothed three times over 14 ms.
+"""Estimates a converter's DC offset: each tick's mean, smoothed four times over 60 ms.
 
 The filter takes the estimate out of its sums, where it keeps its fraction bits. Taken out of the
 16-bit samples it would have to be rounded, and a steep fitting would amplify that into distortion.
-The smoothers start at the first tick's mean, or an offset would thump at power-on.
+The estimate steps once a tick, so it must be too slow to follow rumble, or that would buzz.
+
+The smoothers start at the first tick's mean, or an offset would thump at power-on, and are four
+times as fast for the next quarter of a second. A tick of digital silence has no offset.
 """
 
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray
@@ -10,7 +13,9 @@ from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
-POLES = 3
+POLES = 4
+QUICK_TICKS = 64
+AT_ONCE_Q4, QUICK_Q4, SLOW_Q4 = 16, 4, 1  # the share of its gap that a smoother closes in a tick
 
 
 class DcOffset(Stage):
@@ -21,32 +26,34 @@ class DcOffset(Stage):
     def __init__(self, name: str, samples: Field) -> None:
         super().__init__(name, Schedule())
         self.samples = self.input("samples", samples, TICK_SAMPLES)
-        low_q6, high_q6 = samples.low << 6, samples.high << 6
-        self.started = self.keep("started", None, (0, 1), "0 until the first tick")
+        self.rates_q4 = AT_ONCE_Q4, QUICK_Q4, SLOW_Q4
+        low, high = samples.low, samples.high
+        self.ticks = self.keep("ticks", None, (0, QUICK_TICKS), "since power-on, while it is quick")
         self.smoothed_q8 = self.keep(
-            "smoothed_q8", POLES, (low_q6 << 2, (high_q6 << 2) + 3), "the mean after each smoother"
+            "smoothed_q8", POLES, (low << 8, (high << 8) + 15), "the mean after each smoother"
         )
         self.value_q6 = self.output(
-            "value_q6", None, (low_q6, high_q6), "the offset", bits=WIDE_BITS
+            "value_q6", None, (low << 6, high << 6), "the offset", bits=WIDE_BITS
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value_q6.rows(len(inputs[0]))
-        _estimate(inputs[0], state[self.started], state[self.smoothed_q8], result)
+        _estimate(inputs[0], state[self.ticks], state[self.smoothed_q8], result)
         return [result]
 
 
 @kernel
-def _estimate(
-    samples: IntArray, started: IntArray, smoothed_q8: IntArray, result: IntArray
-) -> None:
+def _estimate(samples: IntArray, ticks: IntArray, smoothed_q8: IntArray, result: IntArray) -> None:
     for step in range(len(samples)):
-        value_q6 = 0
+        total_q6 = any_bits = 0
         for n in range(TICK_SAMPLES):
-            value_q6 += samples[step, n]
+            total_q6 += samples[step, n]
+            any_bits |= samples[step, n]
+        rate_q4 = QUICK_Q4 if ticks[0] < QUICK_TICKS else SLOW_Q4
+        if not ticks[0] or not any_bits:
+            rate_q4 = AT_ONCE_Q4
+        value_q4 = (total_q6 + 2) >> 2
         for pole in range(POLES):
-            if not started[0]:
-                smoothed_q8[pole] = value_q6 << 2
-            smoothed_q8[pole] += value_q6 - (smoothed_q8[pole] >> 2)
-            value_q6 = smoothed_q8[pole] >> 2
-        started[0], result[step, 0] = 1, value_q6
+            smoothed_q8[pole] += (value_q4 - (smoothed_q8[pole] >> 4)) * rate_q4
+            value_q4 = smoothed_q8[pole] >> 4
+        ticks[0], result[step, 0] = min(ticks[0] + 1, QUICK_TICKS), value_q4 << 2

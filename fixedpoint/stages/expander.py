@@ -4,6 +4,9 @@ One detector serves all knots: soft speech is barely above the noise in the treb
 its gain there too. It follows how far the most prominent band is above its floor, upwards at once
 and downwards by 9 dB a second. From 4.5 dB on the gain is untouched, and at 0 dB it is at most the
 gain for quiet. The detector stops at 12 dB, so the gain holds for 0.85 s and has fallen by 1.4 s.
+
+A room whose noise only now and then passes the floor would make the gain pump. So a tick that comes
+within 3 dB of the floor raises the detector a little, and it stays up if one tick in nine does.
 """
 
 from earsmith.fixedpoint.formats import FloatArray, IntArray, gain_q8
@@ -13,6 +16,8 @@ from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 OPEN_Q8, TOP_Q8, FALL_Q8 = 384, 1024, 3  # as band levels
+NEAR_Q8, RISE_Q8 = 256, 24
+UNHEARD = -1  # the first spectrum is half silence, and shows a DC offset as a click
 DEPTH_STEP_Q15 = 32768 // OPEN_Q8
 
 
@@ -34,13 +39,16 @@ class Expander(Stage):
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.wanted_q8 = self.input("wanted_q8", wanted_q8, ANY)
         self.open_q8, self.fall_q8, self.depth_step_q15 = OPEN_Q8, FALL_Q8, DEPTH_STEP_Q15
+        self.near_q8, self.rise_q8 = NEAR_Q8, RISE_Q8
         knots, span = (wanted_q8.size,), (wanted_q8.low, wanted_q8.high)
         self.floors_q8 = self.table(
             "floors_q8", floors_q8, (levels_q8.size,), "band levels that the noise stays under"
         )
         quiet_q8 = gain_q8(self.given("quiet_q8", quiet_db, knots)).clip(*span)
         self.quiet_q8 = self.setting("quiet_q8", quiet_q8, knots, span, "the most gain in quiet")
-        self.above_q8 = self.keep("above_q8", None, (0, TOP_Q8), "how far sound is above the floor")
+        self.above_q8 = self.keep(
+            "above_q8", None, (UNHEARD, TOP_Q8), "how far sound is above the floor", UNHEARD
+        )
         self.gains_q8 = self.output("gains_q8", wanted_q8.size, span, "log2 of the digital gain")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
@@ -60,10 +68,11 @@ def _expand(
     result: IntArray,
 ) -> None:
     for step in range(len(levels_q8)):
-        most_q8 = above_q8[0] - FALL_Q8
+        most_q8 = -NEAR_Q8
         for band in range(len(floors_q8)):
             most_q8 = max(most_q8, levels_q8[step, band] - floors_q8[band])
-        above_q8[0] = clamp(most_q8, 0, TOP_Q8)
+        moved_q8 = above_q8[0] + (RISE_Q8 if most_q8 > -NEAR_Q8 else -FALL_Q8)
+        above_q8[0] = 0 if above_q8[0] == UNHEARD else clamp(max(most_q8, moved_q8), 0, TOP_Q8)
         depth_q15 = max(OPEN_Q8 - above_q8[0], 0) * DEPTH_STEP_Q15
         for k in range(len(quiet_q8)):
             room_q8 = min(quiet_q8[k] - wanted_q8[step, k], 0)

@@ -96,13 +96,13 @@ def test_profiling_in_pieces_counts_the_same(chip):
 
 def test_the_whole_hearing_aid_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="dsp56k").total
-    assert total.mips <= 2.79
+    assert total.mips <= 2.81
     assert total.mips_worst_frame <= 2.97
 
 
 def test_the_whole_hearing_aid_on_the_m4(speech):
     result = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="cortex-m4")
-    assert result.total.mips_worst_frame <= 3.18
+    assert result.total.mips_worst_frame <= 3.2
     assert sum(cost.mips for cost in result.blocks.values()) == pytest.approx(
         result.total.mips, 0.01
     )
@@ -129,10 +129,10 @@ def everything_on():
 
 def test_everything_together_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, everything_on(), target="dsp56k").total
-    assert total.mips <= total.mips_worst_frame <= 3.67
+    assert total.mips <= total.mips_worst_frame <= 3.68
 
 
 def test_everything_together_on_the_m4(speech):
     total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
-    assert total.mips <= total.mips_worst_frame <= 3.57
-    assert total.by_space["flash_bytes"] <= 18_000
+    assert total.mips <= total.mips_worst_frame <= 3.59
+    assert total.by_space["flash_bytes"] <= 18_250

@@ -75,18 +75,18 @@ def test_a_linear_aid_has_its_microphones_noise_within_the_band(noise_db_spl):
     assert result.equivalent_input_noise_db_spl == pytest.approx(noise_db_spl + in_band_db, abs=0.1)
 
 
-def test_expansion_lowers_the_equivalent_input_noise():
+def test_expansion_does_not_hide_a_noisy_microphone():
     def noise_db_spl(microphone_db_spl):
         audio = {"microphone_noise_db_spl": microphone_db_spl}
         result = earsmith.measure({"audio": audio, "agc": {"audiogram": "N3"}})
         return result.equivalent_input_noise_db_spl
 
-    assert noise_db_spl(20) < noise_db_spl(40) < noise_db_spl(20) + 10
+    assert noise_db_spl(45) - noise_db_spl(25) == pytest.approx(20, abs=3)
 
 
 LIMITS = {
     "ospl90_db_spl": (105, 100),
-    "equivalent_input_noise_db_spl": (32, 25),
+    "equivalent_input_noise_db_spl": (34, 25),
     "distortion_percent": (1, 0),
     "delay_ms": (8, 7),
 }

@@ -48,7 +48,11 @@ def test_silence_in_gives_silence_out_even_after_a_blast(algorithm):
     output = amplified(aid("S2", algorithm=algorithm), samples)
     assert output[6400:-6400].any()
     assert not output[:6400].any()
-    assert not output[-1600:].any()  # once the estimate of the offset has died away
+    assert not output[-6400 + 128 :].any()
+
+
+def test_silence_saturates_nothing():
+    assert not any(earsmith.run(np.zeros(6400, np.int16), aid()).saturations.values())
 
 
 def test_the_delay_is_as_stated_and_under_8_ms():

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy import signal
 
 import earsmith
 from earsmith.evaluation import agc as acceptance
 from earsmith.evaluation.agc import at_level, floor
 from earsmith.fitting.acoustics import threshold_db_spl
 from earsmith.fitting.audiogram import STANDARD_DB_HL
+from earsmith.fixedpoint.stages.expander import OPEN_Q8
 from support.aids import ALGORITHMS, aid, amplified, level_db_spl, pcm, third_octaves_db_spl
 
 CENTRES_HZ = 1000 * 2 ** (np.arange(-3, 9) / 3)  # 500 to 6300
@@ -45,8 +47,9 @@ def test_microphone_noise_in_a_pause_is_inaudible_or_not_amplified(algorithm, au
         assert hiss_excess_db(design, talker, speech_db_spl=db_spl) <= 0, rule
 
 
-def test_a_fitting_brings_its_own_gain_for_quiet(talker):
-    design = aid("N5")
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_fitting_brings_its_own_gain_for_quiet(algorithm, talker):
+    design = aid("N5", algorithm=algorithm)
     for listener in ("N1", "S2", REVERSE_SLOPE):
         assert hiss_excess_db(design, talker, fitting=earsmith.fit(listener, design)) <= 0
 
@@ -107,4 +110,30 @@ def test_an_offset_of_4_percent_changes_no_speech_and_leaves_no_mean(
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_an_offset_makes_no_thump_at_power_on(algorithm):
-    assert not amplified(aid("N7", algorithm=algorithm), np.full(4096, 1311, np.int16)).any()
+    design = aid("S2", algorithm=algorithm)
+    assert not amplified(design, np.full(4096, 1311, np.int16)).any()
+    plain, shifted = (amplified(design, pcm(floor(30, 1) + each)) for each in (0, 1311))
+    assert level_db_spl(shifted) == pytest.approx(level_db_spl(plain), abs=0.3)
+
+
+@pytest.mark.parametrize(("hz", "db_spl"), [(5, 85), (10, 85), (20, 80), (45, 80)])
+def test_rumble_does_not_buzz(hz, db_spl):
+    """An estimate of the offset that followed it would leave images around each 250 Hz."""
+    rumble = at_level(np.sin(2 * np.pi * hz * np.arange(16000) / 16000), db_spl, 4)
+    noise, centres_hz = floor(30, 4), [250, 500, 1000]
+    output = amplified(aid(), pcm(rumble + noise))[32000:]
+    assert third_octaves_db_spl(output, centres_hz).max() < 40  # N3 hears none of these
+
+
+@pytest.mark.parametrize(("colour", "most_openings"), [(0, 4), (0.9, 4), (0.98, 15)])
+def test_steady_noise_near_the_floor_does_not_make_the_gain_pump(colour, most_openings):
+    """`colour` tilts a room's noise downwards. With no hold, it opens over 50 times in 20 s."""
+    room = signal.lfilter([1], [1, -colour], np.random.default_rng(1).normal(size=20 * 16000))
+    ends = []
+    for db_spl in range(20, 44, 2):
+        sound = at_level(room, db_spl, 20) + floor(30, 20)
+        (above_q8,) = acceptance.play(aid(), sound, "agc_expander.above_q8")
+        is_open = above_q8[:, 0] >= OPEN_Q8 / 2
+        assert np.count_nonzero(is_open[1:] > is_open[:-1]) <= most_openings, db_spl
+        ends.append(is_open[-1])
+    assert (ends[0], ends[-1]) == (False, True)
