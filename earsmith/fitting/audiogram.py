@@ -21,8 +21,8 @@ from earsmith.fitting.readers.cells import (
     LOWEST_HZ,
     keyed_by_frequency,
 )
+from earsmith.fitting.readers.choice import Source
 from earsmith.fitting.readers.entry import MIN_FREQUENCIES
-from earsmith.fitting.readers.source import Source
 from earsmith.fitting.readers.vocabulary import EARS
 from earsmith.fixedpoint.errors import EarsmithError
 
@@ -92,7 +92,7 @@ class Audiogram:
         The result is named for its ear, and never for a person or a file: the name is saved with
         fittings. `ear`, `person` and `date` choose from a file that holds several.
         """
-        side = ear and ear.lower()
+        side = None if ear is None else str(ear).lower()
         if side is not None and side not in EARS:
             raise EarsmithError(f"unknown ear {ear!r}; choose left or right")
         if isinstance(name_or_path, Audiogram):

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from earsmith.fitting.acoustics import on_log_frequency
 from earsmith.fitting.readers.cells import HIGHEST_DB_HL, LOWEST_DB_HL, is_level, marked_level
-from earsmith.fitting.readers.choice import choose
+from earsmith.fitting.readers.choice import Source, choose, rest_of
 from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry, by_frequency, without_frequency
 from earsmith.fitting.readers.grid import opening
 from earsmith.fitting.readers.scope import WRONG_UNIT, Kinds, read_entries
-from earsmith.fitting.readers.source import Source, kinds_of
-from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, UNKNOWN, tags
+from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, QUALIFIERS, UNKNOWN, tags
 from earsmith.fixedpoint.errors import EarsmithError
 
 NO_RESPONSE_DB_HL = 120  # for a mark that gives no level
 BROADBAND_HZ = 1000.0  # where a discomfort level that has no frequency counts
 
+_BEST_USUAL_DB_HL = -10
 _PASSED_OVER = {
     "unreadable": "a test in an old Noah format",
     "untested": "points that were not measured",
@@ -40,9 +40,9 @@ _KINDS = Kinds(
     others=frozenset({"discomfort", "bone", "aided", "field", "comfort", "other test"}),
     everyday=frozenset({"masking", "speech", "gain"}),
 )
-_STILL_DISCOMFORT = {"summary", "speech", "field", "comfort"}  # as in "UCL (mean)"
+_STILL_DISCOMFORT = {"summary", "speech", "field", "comfort", "gain"}  # as in "UCL (mean)"
 _OTHER_UNITS = {"spl", "other unit", WRONG_UNIT}
-_OF_A_THRESHOLD = {*EARS, *_KINDS.wanted, *_OTHER_UNITS, "level", "hl", "side", "type", "response"}
+_OF_A_THRESHOLD = {*EARS, *_KINDS.wanted, *_OTHER_UNITS, *QUALIFIERS, "level", "hl", "response"}
 _OF_A_THRESHOLD |= {"masked", "unmasked", "no response", "absent"}
 
 
@@ -65,6 +65,7 @@ def read_levels(path: Path, wanted: Source) -> Levels:
     used = list(filter(_is_used, entries))
     in_hl = {_what(entry) for entry in used if not entry.tags & _OTHER_UNITS}
     masked = {_what(entry) for entry in used if "masked" in entry.tags}
+    _refuse_masked_bone(entries)
     has_curve = any(hz and is_discomfort for hz, is_discomfort in in_hl)
     thresholds, limits = list[tuple[Entry, float]](), list[tuple[Entry, float]]()
     for entry in used:
@@ -82,12 +83,18 @@ def read_levels(path: Path, wanted: Source) -> Levels:
             thresholds.append((entry, _level_db_hl(entry)))
     losses = by_frequency(thresholds)
     if len(losses) < MIN_FREQUENCIES:
-        kinds = ["discomfort levels"] * bool(limits) + kinds_of(unused, _PASSED_OVER)
+        rest = rest_of(
+            [x for x, _ in limits] + unused, _PASSED_OVER | {"discomfort": "discomfort levels"}
+        )
         raise EarsmithError(
             f"{thresholds[0][0].place if thresholds else path}: too few frequencies have an "
-            f"air-conduction threshold ({len(losses)})"
-            + (f", for the rest is {', '.join(kinds)}" if kinds else "")
-            + f"; give at least {MIN_FREQUENCIES}, such as 500, 1000 and 2000 Hz"
+            f"air-conduction threshold ({len(losses)}){rest}; give at least {MIN_FREQUENCIES}, "
+            "such as 500, 1000 and 2000 Hz"
+        )
+    if max(losses.values()) <= 0 and min(losses.values()) < _BEST_USUAL_DB_HL:
+        raise EarsmithError(
+            f"{path}: no threshold is over 0 dB HL, as if losses were written as negative numbers; "
+            "write them without the minus sign"
         )
     unheard, with_masking = (
         tuple(by_frequency(each for each in thresholds if tag in each[0].tags))
@@ -146,10 +153,25 @@ def _sorted_out(entry: Entry) -> Entry:
     return _tagged(entry, *marks)
 
 
+def _refuse_masked_bone(entries: list[Entry]) -> None:
+    """In "AC, BC, Masked", the last may be of bone conduction, and must not replace the first."""
+    with_bone = set()
+    for entry in entries:
+        if "bone" in entry.tags:
+            with_bone.add(entry.frequency_hz)
+        elif entry.frequency_hz in with_bone and _is_threshold(entry) and "air" not in entry.tags:
+            _, marks = marked_level(entry.text) or (None, ())
+            if "masked" in entry.tags.difference(marks):
+                raise entry.fault("is masked, and may be by bone", "put AC or BC in its heading")
+
+
 def _discomfort(
     limits: list[tuple[Entry, float]], losses: dict[float, float]
 ) -> dict[float, float]:
-    curve = by_frequency((entry, level) for entry, level in limits if entry.frequency_hz)
+    """The lowest at each frequency. Within one test, no two may differ."""
+    for date in {entry.date for entry, _ in limits}:
+        by_frequency((x, level) for x, level in limits if x.frequency_hz and x.date == date)
+    curve: dict[float, float] = {}
     for entry, level in limits:
         hz = entry.frequency_hz or BROADBAND_HZ
         if level < (loss := float(on_log_frequency(hz, losses))):

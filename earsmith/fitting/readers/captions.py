@@ -1,145 +1,162 @@
 """What one line of a title, a section's name, a note or a footer says."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
+from earsmith.fitting.readers import vocabulary as v
 from earsmith.fitting.readers.cells import is_level
-from earsmith.fitting.readers.table import Caption
-from earsmith.fitting.readers.vocabulary import (
-    EARS,
-    NUMERAL,
-    UNKNOWN,
-    WHEN_IN_USE,
-    Term,
-    is_known,
-    tags,
-    terms,
-)
+from earsmith.fitting.readers.vocabulary import EARS, Tags, Term, is_key, tags, terms
 from earsmith.fixedpoint.errors import EarsmithError
 
-DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{2,4}")
+# The keys that must have an answer that we know, and those answers.
+ANSWERS = {"side": EARS, "route": frozenset({"air", "bone", "field", "aided"}), "unit": v.UNITS}
 
-_CLAUSES = re.compile(r"[;:=()\[\]|]|,(?!\d)|\s[-\N{EN DASH}\N{EM DASH}]\s")
+_PARTS = re.compile(r"[;:=|]|,(?!\d| \d{4})|(?<=[a-z]{3})\.\s|\s[-/\N{EN DASH}\N{EM DASH}]\s")
+_BRACKET = re.compile(r"\s\((?!a\))", re.I)  # but not that of "dB (A)"
+_FIGURE = re.compile(r"[>≥]?\s?\d+(?:[.,]\d+)?[+↓]?")
 _ALSO_WORDS = ("as", "le", "re", "li", "i", "d", "g")  # ears only in capitals
-_DENIALS = ("no", "absent", "untested")
-# Figures that we have no use for. With its figure, as in "MCL: 65", such a word heads nothing.
-_FINDINGS = frozenset({"summary", "speech", "comfort", "masking", "limit"})
-
-
-class Clause(NamedTuple):
-    tags: frozenset[str]
-    is_plain: bool  # we know every word of it
+_NOT_KNOWN = frozenset({v.UNKNOWN, v.NUMERAL})
+_DENIALS = frozenset({"no", "absent", "untested"})
+_DENIABLE = v.TELLING - EARS | v.FINDINGS | {"aid"}
 
 
 @dataclass
 class Statement:
-    caption: Caption
-    clauses: list[Clause] = field(default_factory=list)
-    person: list[str] = field(default_factory=list)
+    tags: Tags = frozenset()
+    plain: Tags = frozenset()  # those of the fields in which we know every word
+    sure_ear: Tags = frozenset()  # as in "Left" and "Ann's left ear", but not in "she left"
+    unanswered: Tags = frozenset()  # keys of ANSWERS
+    person: tuple[str, ...] = ()
     date: str = ""
-    levels: list[str] = field(default_factory=list)  # of discomfort, as in "UCL, 85"
+    figures: list[str] = field(default_factory=list)
 
     @property
-    def tags(self) -> frozenset[str]:
-        return frozenset[str]().union(*(clause.tags for clause in self.clauses))
+    def gives_discomfort(self) -> bool:
+        return "discomfort" in self.tags and bool(self.figures)
+
+
+@dataclass
+class Caption:
+    """Text that is no value or heading."""
+
+    place: str
+    cells: tuple[str, ...]  # none where a table was left empty, which still ends its titles
+    is_note: bool = False  # it stands beside the values, not above or below them
+
+    @cached_property
+    def said(self) -> Statement:
+        return _statement(self.cells)
 
     @property
-    def is_plain(self) -> bool:
-        return all(clause.is_plain for clause in self.clauses)
+    def is_strange(self) -> bool:
+        """Whether it has unknown words, and neither a key nor a word that tells what it is."""
+        is_telling = self.said.tags & (v.TELLING | v.DETAILS) or self.said.date
+        is_keyed = ":" in self.cells[0] or is_key(self.cells[0])
+        return v.UNKNOWN in self.said.tags and not (is_telling or is_keyed)
 
-    @property
-    def names_one_ear(self) -> bool:
-        """Whether it surely does, as "Left" and "Ann's left ear" do, and "she left" does not."""
-        is_bare = self.is_plain and ("side" in self.tags or not self.tags & {"person", "aid"})
-        sure = (each for each in self.clauses if is_bare or "side" in each.tags)
-        return len(self.tags & EARS) == 1 and any(clause.tags & EARS for clause in sure)
-
-    def says_plainly(self, tag: str) -> bool:
-        return any(tag in clause.tags and clause.is_plain for clause in self.clauses)
+    def quoted(self) -> str:
+        return f"{self.place}: {', '.join(self.cells)[:200]!r}"
 
     def fault(self, cause: str, remedy: str) -> EarsmithError:
-        text = ", ".join(self.caption.cells)[:200]
-        return EarsmithError(f"{self.caption.place}: {text!r} {cause}; {remedy}")
+        return EarsmithError(f"{self.quoted()} {cause}; {remedy}")
 
 
-def statement(caption: Caption) -> Statement:
-    """Names and other details are set aside, and so is what is denied, as in "Aided: no"."""
-    found, key = Statement(caption), frozenset[str]()
-    parts = [part.strip() for cell in caption.cells for part in _CLAUSES.split(cell)]
-    # Of a run of answers, as in "Aided, no, yes, no", one yes is enough.
-    runs = groupby(filter(None, parts), lambda part: tags(part) in ({"yes"}, {"no"}))
-    parts = [
-        part
-        for are_answers, run in runs
-        for part in ([max(run, key=lambda each: "yes" in tags(each))] if are_answers else run)
-    ]
-    for part in parts:
-        said, words = _in_running_text(part), terms(part)
-        is_detail = bool(key & {"person", "date", "detail"}) and not _is_of_the_test(said)
-        if is_detail and "detail" not in key:
-            if "date" in key:
-                found.date = part
-            else:
-                found.person.append(part)
-        key = said if is_known(part) and not is_detail else frozenset()
-        if is_detail or not words:
-            continue
-        if DATE.fullmatch(part):
-            found.date = found.date or part
-        elif words[0].tag == "person" and words[-1].tag == NUMERAL and len(words) < 4:
-            found.person.append(part)
-        _add_clause(found, part, said)
+@lru_cache(maxsize=4096)
+def _statement(cells: tuple[str, ...]) -> Statement:
+    found = Statement()
+    for key, answer in _fields(cells):
+        _add_field(found, key, answer)
+    order = [term.tag for term in terms(" ".join(cells)) if term.tag in ("air", "bone", "masking")]
+    is_list = order[:1] == ["air"] and "air" in found.tags and "masking" not in order
+    if is_list and found.tags != found.plain:
+        found.tags -= {"bone"}  # "Air and bone conduction" names the whole test, or a legend.
+    if found.tags == found.plain and "aid" not in found.tags:
+        found.sure_ear = found.tags & EARS
+    if len(found.tags & EARS) > 1:
+        found.sure_ear = frozenset()
     return found
 
 
-def _add_clause(found: Statement, text: str, said: frozenset[str]) -> None:
-    words, (lead, level) = terms(text), _split_level(text)
-    if words[-1].tag in _DENIALS:
-        del found.clauses[len(found.clauses) - (len(words) == 1) :]
-        return
-    if words[0].tag == "no" and is_known(text):
-        return
-    if said == {"yes"} and found.clauses and found.clauses[-1].is_plain:
-        asked = found.clauses.pop().tags
-        clause = Clause(frozenset(WHEN_IN_USE.get(tag, tag) for tag in asked), is_plain=True)
-    elif level and not lead and found.clauses:  # The level is that of the words before it.
-        before = found.clauses.pop()
-        clause = Clause(before.tags | said, before.is_plain)
-    else:
-        clause = Clause(said, is_known(lead))
-    if level and clause.tags & _FINDINGS and "discomfort" not in clause.tags:
-        found.clauses.append(Clause(clause.tags & EARS, is_plain=False))
-    else:
-        found.clauses.append(clause)
-        found.levels += [level] if level and "discomfort" in found.tags else []
+def _fields(cells: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The phrases of a line, each with its answer if it has one."""
+    fields: list[tuple[str, str]] = []
+    for part in filter(None, (part.strip() for cell in cells for part in _PARTS.split(cell))):
+        key, answer = fields[-1] if fields else ("", "")
+        is_reply = len(tags(part)) == 1 and tags(part) <= _DENIALS | {"yes"}
+        is_answer = is_reply or is_level(part) or (is_key(key) and not is_key(part))
+        if key and not answer and is_answer:
+            fields[-1] = key, part
+        else:  # Each answer of "Aided, no, yes, no" is to the same key.
+            fields.append((key, part) if is_reply and answer else (part, ""))
+    return fields
 
 
-def _is_of_the_test(said: frozenset[str]) -> bool:
-    """Whether words in the place of a name are no name: 'left ear' is none, but 'Ann Left' is."""
-    return len(said - {UNKNOWN, NUMERAL}) > 1 or bool(said & {"discomfort", "spl", "aided"})
+def _add_field(found: Statement, key: str, answer: str) -> None:
+    text, asked = f"{key} {answer}", tags(key)
+    words = _undenied([x for part in _BRACKET.split(text) for x in _in_running_text(part)])
+    said, figures = v.said_by(words), _FIGURE.findall(v.DATE.sub(" ", text))
+    first = next((word.tag for word in terms(key) if word.tag != "filler"), "")
+    has_result = v.UNKNOWN in tags(answer) or re.search(r"\d\d", "".join(figures))
+    is_finding = first == "aside" or (
+        first in v.FINDINGS and has_result and "threshold" not in said
+    )
+    is_plain = not said & _NOT_KNOWN and not (asked & v.DETAILS and (said & EARS or "aid" in said))
+    if not ("discomfort" in said and figures):
+        if is_finding and (answer or figures):  # It tells of something else, as "MCL: 65" does.
+            said, figures, is_plain = said & EARS, [], False
+        elif first in ("person", "date", "detail"):
+            is_name = said <= {"person", "detail", v.UNKNOWN, "bone"}
+            is_surname = is_name and re.search(r"[^\W\d]\.? bone$", answer or key, re.I)
+            said, figures = said - {"bone"} if is_surname else said, []
+    if is_plain and ("yes" in said or ("aid" in said and not said & EARS)):
+        said = frozenset(v.WHEN_IN_USE.get(tag, tag) for tag in said)
+    found.tags |= said
+    found.plain |= said if is_plain else frozenset()
+    found.sure_ear |= said & EARS if "side" in said else frozenset()
+    found.figures += map(str.strip, figures)
+    if v.UNKNOWN in tags(answer) and not figures:
+        found.unanswered |= {x for x in ANSWERS if asked == {x} and not said & ANSWERS[x]}
+    if first == "person" and (answer or {first} < said <= {first, *_NOT_KNOWN}):
+        found.person += (answer or key,)
+    day = v.DATE.search(text)
+    if first == "date" and "detail" not in asked and (answer or day):
+        found.date = day[0] if day else answer
+    elif day and not (found.date or asked & v.DETAILS - {"date"}):
+        found.date = day[0]
 
 
-def _split_level(text: str) -> tuple[str, str]:
-    """'UCL 85 dB' as its words and its level, which is empty if there is none."""
-    lead = "" if is_level(text) else re.split(r"[\d>≥]", text, maxsplit=1)[0]
-    return (lead, text[len(lead) :]) if is_level(text[len(lead) :]) else (text, "")
-
-
-def _in_running_text(text: str) -> frozenset[str]:
-    """Among unknown words, one or two letters may be an initial or an article, as in 'R. Smith'."""
-    if UNKNOWN not in tags(text):
-        return tags(text)
-    words = [Term("", "edge"), *terms(text), Term("", "edge")]
-    kept = set()
-    for before, (word, tag), after in zip(words, words[1:], words[2:], strict=False):
-        around = {before.tag, after.tag}
-        if tag in EARS:
-            is_code = word not in _ALSO_WORDS or word.upper() in re.split(r"[\W_]+", text)
-            counts = "side" in around or (is_code and after.tag != UNKNOWN)
+def _undenied(words: list[Term]) -> list[Term]:
+    """A denial cancels one word for a kind: the next, in "no masking", or else the last before."""
+    kept, rest = list[Term](), [word for word in reversed(words) if word.tag != "filler"]
+    while rest:
+        word = rest.pop()
+        if word.tag not in _DENIALS:
+            kept.append(word)
+        elif word.tag == "no" and rest:
+            rest = rest[:-1] if rest[-1].tag in _DENIABLE else rest
         else:
-            counts = word in ("bc", "kl") or not around <= {UNKNOWN, NUMERAL, "filler", "edge"}
-        if len(word) > 2 or counts:
-            kept.add(tag)
-    return tags(text) & (kept | {UNKNOWN} | (EARS if "both" in kept else set()))
+            told = [x for x in kept if x.tag in _DENIABLE | EARS | _NOT_KNOWN]
+            ear = told.pop() if told and told[-1].tag in EARS else None
+            if told and told[-1].tag in _DENIABLE:
+                kept = [x for x in kept if x not in (told[-1], ear)]
+            elif ear and word.tag == "untested":  # So the values are the other ear's.
+                (other,) = EARS - {ear.tag}
+                kept = [Term(other, other) if x == ear else x for x in kept]
+    return kept
+
+
+def _in_running_text(text: str) -> Iterator[Term]:
+    """Among unknown words, one or two letters may be an initial or an article, as in 'R. Smith'."""
+    edge, typed = Term("", "filler"), re.split(r"[\W_]+", text)
+    words = [edge, *terms(text), edge]
+    for before, (word, tag), after in zip(words, words[1:], words[2:], strict=False):
+        if len(word) > 2 or not tags(text) & _NOT_KNOWN or word in ("ac", "bc", "kl"):
+            counts = True
+        elif tag in EARS:
+            is_code = word not in _ALSO_WORDS or word.upper() in typed
+            counts = "side" in (before.tag, after.tag) or (is_code and after.tag != v.UNKNOWN)
+        else:
+            counts = tag not in v.KINDS or not {before.tag, after.tag} <= {*_NOT_KNOWN, "filler"}
+        yield Term(word, tag if counts else v.UNKNOWN)

@@ -40,7 +40,8 @@ def is_level(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def marked_level(text: str) -> tuple[float | None, frozenset[str]] | None:
     """A level, and the tags of its unit and marks. 'No response' may stand without a level."""
-    plain = _NO_RESPONSE.sub(" no response ", text.translate(_DASHES)).replace("*", " masked ")
+    plain = _NO_RESPONSE.sub(" no response ", text.translate(_DASHES))
+    plain = re.sub(r"\*|(?<=[\d( ])[mM]\b", " masked ", plain)
     plain = re.sub(r"[(\[]([^\d(\[]*)[)\]]", r" \1 ", plain)
     number = re.search(rf"(?:[+-]\s?)?{NUMBER}", plain, re.I)
     words = plain.replace(number[0], " ", 1) if number else plain
@@ -87,7 +88,9 @@ def keyed_by_frequency(curve: Mapping[Any, Value]) -> dict[float, Value]:
     for key, value in curve.items():
         number = bare[key]
         hz = number if number and not small else frequency_hz(str(key))
-        if isinstance(value, dict):  # TOML reads 0.5 = 3 as a table within a table
+        if (
+            isinstance(value, dict) and number is not None
+        ):  # TOML reads 0.5 = 3 as a table within a table
             raise EarsmithError(f"a dot splits the key after {key}; give that frequency in Hz")
         if hz is None or hz < 0:
             raise EarsmithError(f"{key!r} is not a frequency; give it in Hz, such as 1000")

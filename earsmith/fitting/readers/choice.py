@@ -1,14 +1,57 @@
 """Choosing one person, one ear and one date from all that a file holds. None is ever guessed."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from earsmith.files import StrPath
 from earsmith.fitting.readers.entry import Entry
-from earsmith.fitting.readers.source import Source
+from earsmith.fitting.readers.vocabulary import day
 from earsmith.fixedpoint.errors import EarsmithError
 
 _MOST_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Source:
+    """`passed_over` is in our own words and quotes nothing, so it holds no patient's details."""
+
+    ear: str | None = None
+    person: str | None = None
+    date: str | None = None
+    passed_over: tuple[str, ...] = ()
+    is_ear_assumed: bool = False  # it was asked for, and the file names none
+
+    def also(self, unused: Iterable[Entry], names: Mapping[str, str], text_lines: int) -> Self:
+        """With more that was passed over: entries, by the `names` of their tags, and text."""
+        kinds = _kinds_of(unused, names)
+        lines = "1 line" if text_lines == 1 else f"{text_lines} lines"
+        text = [f"other text on {lines}"] if text_lines else []
+        return replace(self, passed_over=(*self.passed_over, *kinds, *text))
+
+    def lines(self) -> list[str]:
+        assumed = f"taken to be the {self.ear}; the file names none" if self.is_ear_assumed else ""
+        facts = {"Ear": assumed, "Person": self.person, "Date": self.date}
+        facts["Passed over"] = "; ".join(self.passed_over)
+        return [f"{name}: {fact}" for name, fact in facts.items() if fact]
+
+    def to_json(self) -> dict[str, Any]:
+        chosen = {"ear": self.ear, "ear_assumed": self.is_ear_assumed, "person": self.person}
+        return chosen | {"date": self.date, "passed_over": list(self.passed_over)}
+
+
+def rest_of(entries: list[Entry], names: Mapping[str, str]) -> str:
+    """For a refusal: what the entries that were of no use are, and the line that says so."""
+    kinds = ", ".join(_kinds_of(entries, names))
+    why = next((f" ({entry.section})" for entry in entries if entry.section), "")
+    return kinds and f", for the rest is {kinds}{why}"
+
+
+def _kinds_of(entries: Iterable[Entry], names: Mapping[str, str]) -> list[str]:
+    """Each entry goes by the first of `names` that it has the tag for."""
+    found = {next(tag for tag in names if tag in entry.tags) for entry in entries}
+    return [name for tag, name in names.items() if tag in found]
 
 
 def choose(
@@ -102,13 +145,26 @@ def _of_date(
             f"{path} holds tests of {len(found)} dates; choose one with --date, or date in [agc]: "
             f"{_listed(found)}, or latest"
         )
-    # Discomfort may be saved as a test of its own, at another time of the same day.
     (date,) = found
-    kept = {"", date} | {each for each in every - {*dates} if not date or each[:10] == date[:10]}
-    chosen = [e for e in entries if e.date in kept and (e.date == date or not is_main(e))]
-    others = _others(len(every - kept), "date", "dates")
-    if any("discomfort" in entry.tags and entry.date not in kept for entry in entries):
-        others.append("discomfort levels of another date")
+    later = [x.date for x in entries if "unreadable" in x.tags and x.date > date]
+    if later and (wanted or "latest").lower() == "latest":
+        raise EarsmithError(
+            f"{path}: its test of {max(later)} is in an old Noah format; export it in format 500 "
+            f"or 502, or choose an earlier one with --date: {_listed(dates)}"
+        )
+    # Discomfort may be saved apart: at another time of that day, or on a day without a test.
+    limits = {entry.date for entry in entries if "discomfort" in entry.tags}
+    apart = {each for each in limits if day(each) == day(date)}
+    apart = apart or {each for each in limits if day(each) not in map(day, dates)}
+    chosen = [
+        x
+        for x in entries
+        if x.date == date
+        or (not is_main(x) and (not x.date or "unreadable" in x.tags))
+        or ("discomfort" in x.tags and x.date in apart)
+    ]
+    others = _others(len(every - {entry.date for entry in chosen}), "date", "dates")
+    others += ["discomfort levels of another date"] * bool(limits - apart - {""})
     return chosen, date or None, others
 
 

@@ -19,6 +19,7 @@ class Entry:
     tags: frozenset[str] = frozenset()  # of the vocabulary
     person: tuple[str, ...] = ()  # names and IDs
     date: str = ""
+    section: str = ""  # the line, quoted with its place, that makes it another kind of value
 
     @property
     def ears(self) -> frozenset[str]:

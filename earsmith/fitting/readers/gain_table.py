@@ -8,11 +8,10 @@ from typing import Any
 from earsmith.files import StrPath
 from earsmith.fitting.acoustics import on_log_frequency
 from earsmith.fitting.readers.cells import NUMBER, decibels, is_level
-from earsmith.fitting.readers.choice import choose
+from earsmith.fitting.readers.choice import Source, choose, rest_of
 from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry, by_frequency
 from earsmith.fitting.readers.scope import WRONG_UNIT, Kinds, read_entries
-from earsmith.fitting.readers.source import Source, kinds_of
-from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, tags, terms
+from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, QUALIFIERS, tags, terms
 from earsmith.fixedpoint.errors import EarsmithError
 
 TABLE_LEVELS_DB_SPL = (50, 65, 80)
@@ -22,18 +21,15 @@ HIGHEST_GAIN_DB = 100
 _PASSED_OVER = {
     "output": "output levels",
     "limit": "output limits",
+    "compression": "compression ratios",
     "aided": "aided levels",
     "threshold": "thresholds",
     "summary": "averages and other summaries",
     "text": "text under other headings",
 }
-_OF_THE_INPUT = frozenset({"input", "speech"})
-_KINDS = Kinds(
-    wanted=frozenset({"gain"}),
-    others=frozenset({"output", "aided"}),
-    other_levels=_OF_THE_INPUT | {NUMERAL},
-)
-_OF_A_GAIN = {*EARS, *_OF_THE_INPUT, NUMERAL, WRONG_UNIT, "gain", "level", "spl", "side", "type"}
+_OF_A_GAIN = {*EARS, *QUALIFIERS, NUMERAL, WRONG_UNIT, "speech", "gain", "level", "spl"}
+
+_AVERAGE_SPEECH = re.compile(r"^\D*65\D*$")
 
 Gains = dict[int, list[tuple[Entry, float]]]
 
@@ -57,7 +53,10 @@ def read_gain_table(
     path: StrPath, ear: str | None = None, person: str | None = None, date: str | None = None
 ) -> GainTable:
     """A person or a date may be meant for the audiogram, so a table that names none will do."""
-    entries, text_lines = read_entries(path, _KINDS)
+    kinds = Kinds(
+        frozenset({"gain"}), frozenset({"output", "aided"}), frozenset(), _is_of_the_input
+    )
+    entries, text_lines = read_entries(path, kinds)
     entries = [_sorted_out(entry) for entry in entries]
     wanted = Source(
         ear,
@@ -74,10 +73,9 @@ def read_gain_table(
     curves = {level: by_frequency(values) for level, values in gains.items()}
     for level, curve in curves.items():
         if len(curve) < MIN_FREQUENCIES:
-            kinds = ", ".join(kinds_of(unused, _PASSED_OVER))
             raise EarsmithError(
                 f"{path} has insertion gains for {level} dB SPL at too few frequencies "
-                f"({len(curve)}){kinds and f', for the rest is {kinds}'}; give insertion gains at "
+                f"({len(curve)}){rest_of(unused, _PASSED_OVER)}; give insertion gains at "
                 f"{MIN_FREQUENCIES} or more under each of the headings 50, 65 and 80"
             )
     _refuse_falling_output(gains, curves)
@@ -85,6 +83,8 @@ def read_gain_table(
 
 
 def _sorted_out(entry: Entry) -> Entry:
+    if entry.frequency_hz and any(map(_AVERAGE_SPEECH.search, entry.headings)):
+        entry = replace(entry, tags=entry.tags - {"summary"})
     if is_level(entry.text) or NUMERAL in entry.tags or not _is_used(entry):
         return entry
     return replace(entry, tags=entry.tags | {"text"})
@@ -108,7 +108,7 @@ def _speech_db_spl(entry: Entry) -> int:
             "head the gains with those levels, give each a frequency, and delete other values",
         )
     words = [heading for heading in entry.headings if decibels(heading) is None]
-    if not entry.tags.intersection(_named(words)) <= _OF_A_GAIN:
+    if not entry.tags.intersection(tags(" | ".join(words))) <= _OF_A_GAIN:
         raise entry.fault(
             "has a heading that is not known",
             "head insertion gains with their level, as G65 or 65 dB SPL, and delete other numbers",
@@ -116,14 +116,14 @@ def _speech_db_spl(entry: Entry) -> int:
     return levels[0]
 
 
-def _named(headings: list[str]) -> frozenset[str]:
-    return frozenset[str]().union(*map(tags, headings))
+def _is_of_the_input(text: str) -> bool:
+    """In "65 dB SPL" and "Input (dB SPL)" the unit is the speech's, and not that of the values."""
+    rest = re.sub(r"(50|65|80)\W?\s*db[\W_]*spl", "", text, flags=re.I)
+    return "input" in tags(text) or not tags(rest) & {"spl", "other unit"}
 
 
 def _gain_db(entry: Entry) -> float:
-    # "65 dB SPL" is the speech's level, but "(dB SPL)" is the unit of what stands under it.
-    units = [re.sub(r"\d\W?\s*db[\W_]*spl", "", text, flags=re.I) for text in entry.headings]
-    is_output = "spl" in _named(units) and not entry.tags & _OF_THE_INPUT
+    is_output = not _is_of_the_input(" | ".join(entry.headings))
     if is_output or WRONG_UNIT in entry.tags or "spl" in tags(entry.text):
         raise entry.fault("is said to be in dB SPL", "give insertion gains, not output levels")
     if len(entry.ears) > 1:

@@ -30,7 +30,7 @@ Grid = list[Row]  # a rectangle, without empty rows or columns
 
 
 def read_grids(path: StrPath, score: Callable[[Grid], int]) -> dict[str, Grid]:
-    """Each sheet of a workbook by name, or a text file split at the separator that scores best."""
+    """A workbook's visible sheets by name, or a text split at the separator that scores best."""
     if opening(path).startswith(b"PK\x03\x04"):
         return _sheets(path)
     text, grids, refusals = decoded(path, "CSV or .xlsx", MAX_BYTES), list[Grid](), []
@@ -71,13 +71,14 @@ def _split(path: StrPath, text: str, separator: str) -> Grid:
 
 
 def _sheets(path: StrPath) -> dict[str, Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     grids = {}
     try:
         _check_workbook(path)
         with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for name in book.sheet_names:
+            shown = (x for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible)
+            for name in [sheet.name for sheet in shown]:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 values: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 grids[name] = _trimmed(

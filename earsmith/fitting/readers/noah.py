@@ -13,14 +13,11 @@ from earsmith.fitting.readers.xml_file import elements, name, text
 ROOTS = AUDIOGRAM, EXPORT = "HIMSAAudiometricStandard", "NOAH_Patients_Export"
 MAX_BYTES = 2**26
 
-_CURVES = {
-    "ToneThresholdAudiogram": "threshold",
-    "UncomfortableLevel": "discomfort",
-    "MostComfortableLevel": "comfort",
-}
+_CURVES = {"ToneThresholdAudiogram": "threshold", "MostComfortableLevel": "comfort"}
 _NAMES = ("NOAHPatientId", "NOAHPatientNumber", "FirstName", "MiddleName", "LastName")
-# The tags of each status and weighting. Any other status says that the level is no result.
+# The tags of each status and weighting. Under any other status, only discomfort counts.
 _STATUSES = {"": (), "normal": (), "alwaysresponse": (), "noresponse": ("no response",)}
+_STATUSES |= dict.fromkeys(("didnottest", "couldnottest", "notmeasurable"), ("untested",))
 _WEIGHTINGS = {"": "hl", "nodbweighting": "hl", "hl": "hl", "spl": "spl"}
 
 
@@ -44,32 +41,38 @@ def _actions(path: Path, patient: Element) -> Iterator[Entry]:
         if (audiogram := action.find(f".//{{*}}{AUDIOGRAM}")) is not None:
             yield from (replace(entry, date=date) for entry in _audiogram(path, audiogram))
         elif text(action, "TypeOfData").lower() == "audiogram":
-            yield Entry(str(path), None, "", tags=frozenset({"unreadable"}))
+            yield Entry(str(path), None, "", tags=frozenset({"unreadable"}), date=date)
 
 
 def _audiogram(path: Path, audiogram: Element) -> Iterator[Entry]:
     for number, curve in enumerate(audiogram, 1):
         place = f"{path}, curve {number}"
-        if name(curve) not in _CURVES:
+        is_limit = "Uncomfortable" in name(curve)  # for tones or for speech
+        if not is_limit and name(curve) not in _CURVES:
             kind = "speech" if "Speech" in name(curve) else "other test"
             if curve.find("{*}AudMeasurementConditions") is not None:
                 yield Entry(place, None, "", tags=frozenset({kind}))
             continue
         output = text(curve, "AudMeasurementConditions/StimulusSignalOutput")
-        said = _conditions(curve, output) | {_CURVES[name(curve)]}
-        for point in curve.iterfind("{*}TonePoints"):
-            marks = {*_STATUSES.get(text(point, "TonePointStatus").lower(), ["untested"])}
+        said = _conditions(curve, output, is_limit) | {_CURVES.get(name(curve), "discomfort")}
+        headings = (name(curve), output) if said & EARS else (name(curve),)
+        for point in curve.iterfind(".//{*}StimulusLevel/.."):
+            status = text(point, "TonePointStatus").lower()
+            marks = {*_STATUSES.get(status, () if is_limit else ["untested"])}
             marks |= {"masked"} if (decibels(text(point, "MaskingLevel")) or 0) > 0 else set()
             hz, level = text(point, "StimulusFrequency"), text(point, "StimulusLevel")
-            yield exported(place, hz, level, (name(curve), output), said | marks)
+            if is_limit and level and not hz:
+                yield Entry(place, None, level, headings, frozenset(said | marks))
+            else:
+                yield exported(place, hz, level, headings, said | marks)
 
 
-def _conditions(curve: Element, output: str) -> set[str]:
+def _conditions(curve: Element, output: str, is_limit: bool) -> set[str]:
     said = set(tags(output) & {*EARS, "air", "bone", "field"})
-    if len(said & EARS) != 1 or not said - EARS:
-        # Discomfort in both ears at once limits each of them.
-        is_limit = name(curve) == "UncomfortableLevel" and said >= EARS
-        said = said - EARS | (set() if is_limit else {"unplaced"})
+    if is_limit:  # Discomfort in both ears at once, or in no named one, limits each of them.
+        said -= EARS if said >= EARS else set()
+    elif len(said & EARS) != 1 or not said - EARS:
+        said = said - EARS | {"unplaced"}
     weighting = text(curve, "AudMeasurementConditions/StimulusdBWeighting")
     said.add(_WEIGHTINGS.get(weighting.lower(), "other unit"))
     aids = (text(curve, f"AudMeasurementConditions/HearingInstrument_{n}_Condition") for n in "12")

@@ -4,230 +4,177 @@ A title holds for all that follows it, and a section's name until the next of it
 notes could be of any value, so they may only confirm what is said elsewhere, or name the one ear.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from earsmith.files import StrPath
-from earsmith.fitting.readers.captions import DATE, Statement, statement
-from earsmith.fitting.readers.entry import Entry
-from earsmith.fitting.readers.table import Caption, Sheet, read_table
-from earsmith.fitting.readers.vocabulary import EARS, NUMERAL, UNKNOWN, is_known, tags
+from earsmith.fitting.readers import vocabulary as v
+from earsmith.fitting.readers.captions import ANSWERS, Caption
+from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry
+from earsmith.fitting.readers.grid import read_grids
+from earsmith.fitting.readers.layout import score
+from earsmith.fitting.readers.table import Section, read_sheet
+from earsmith.fitting.readers.vocabulary import EARS, Tags, tags, terms, union
 from earsmith.fixedpoint.errors import EarsmithError
 
 WRONG_UNIT = "wrong unit"  # the tag of a value that a caption puts in dB SPL or another unit
 
-_UNITS = frozenset({"hl", "spl", "other unit"})
-_MASKS = frozenset({"masked", "unmasked"})
-_ROUTES = frozenset({"bone", "field"})  # which a heading's "air" rules out
+_OF_ANOTHER_KIND = (
+    "names another kind of value, and it is not clear which values are of that kind",
+    "say so in their headings, or delete these words",
+)
 
 
 class Kinds(NamedTuple):
     """The tags with which a caption may say what the values are."""
 
-    wanted: frozenset[str]
-    others: frozenset[str]
-    everyday: frozenset[str] = frozenset()  # others that count only alone: not in "Speech Clinic"
-    other_levels: frozenset[str] = frozenset()  # beside these, a unit is not that of the values
+    wanted: Tags
+    others: Tags
+    everyday: Tags = frozenset()  # others that count only alone: not in "Speech Clinic"
+    excuses_unit: Callable[[str], bool] = lambda text: False  # if it is that of something else
 
-    def others_in(self, said: Statement) -> frozenset[str]:
-        is_alone = said.clauses and said.clauses[-1].is_plain
-        alone = said.clauses[-1].tags if is_alone else frozenset()
-        return said.tags & self.others or alone & self.everyday
+    def others_in(self, caption: Caption) -> Tags:
+        said = caption.said
+        is_alone = said.tags == said.plain and not said.tags & self.wanted
+        return said.tags & self.others or (said.tags & self.everyday if is_alone else frozenset())
 
-    def has_wrong_unit(self, said: Statement, headed: frozenset[str]) -> bool:
+    def unit_by(self, caption: Caption, own: Tags) -> set[str]:
         """A unit in passing, as in "calibrated in dB SPL", yields to a heading's "dB HL"."""
-        return any(
-            clause.is_plain or "hl" not in headed
-            for before, clause in pairwise([*said.clauses[:1], *said.clauses])
-            if clause.tags & _UNITS - {"hl"}
-            and not (clause.tags | before.tags - {NUMERAL}) & self.other_levels
-        )
+        named = (caption.said.plain if "hl" in own else caption.said.tags) & v.UNITS - {"hl"}
+        return {WRONG_UNIT} if named and not self.excuses_unit(" ".join(caption.cells)) else set()
 
 
 def read_entries(path: StrPath, kinds: Kinds) -> tuple[list[Entry], int]:
     """A table's values with what its captions say of them, and how many lines have other text."""
-    sheets = read_table(path)
-    filled = [name for name, sheet in sheets.items() if any(isinstance(x, Entry) for x in sheet)]
-    unknown = [name for name in filled if not is_known(name)]
-    entries, loose, lines = list[Entry](), list[Statement](), set[str]()
-    for name, sheet in sheets.items():
-        captions = [item for item in sheet if isinstance(item, Caption) and item.cells]
-        lines |= {caption.place for caption in captions}
-        if name not in filled:
-            loose += map(statement, captions)
-            continue
-        title = statement(Caption(f"{path}, sheet {name!r}", [name]))
-        if name in unknown and len(unknown) > 1 and not title.date:
-            title.person = [name]
-        entries += _Scope(sheet, kinds).entries(title, loose)
-    return _with_loose(entries, loose, kinds), len(lines)
+    sheets = {name: read_sheet(grid) for name, grid in read_grids(path, score).items()}
+    owners = {name: _owner(name, sections) for name, (sections, _) in sheets.items()}
+    has_owners = len({*owners.values()} - {""}) > 1
+    entries, titles, loose, lines = list[Entry](), list[Caption](), list[Caption](), set[str]()
+    for name, (sections, notes) in sheets.items():
+        captions = [caption for section in sections for caption in section.captions]
+        lines |= {
+            x.place for x in captions + notes if not (x.said.person or x.said.date) or not x.is_note
+        }
+        if name and (sections[0].entries or any(x.said.figures for x in captions + notes)):
+            sections[0].captions.insert(0, Caption(f"{path}, sheet {name!r}", (name,)))
+        entries += _in_sections(sections, kinds, (name,) if has_owners and owners[name] else ())
+        loose += notes + sections[-1].captions
+        titles += (caption for each in sections if each.entries for caption in each.captions)
+    if not any(entry.frequency_hz for entry in entries):
+        raise EarsmithError(
+            f"{path} has no row or column of frequencies with values; give at least "
+            f"{MIN_FREQUENCIES}, such as 500, 1000 and 2000, in cells separated by commas, "
+            "semicolons or tabs"
+        )
+    return _with_loose(entries, titles, loose, kinds), len(lines)
 
 
-class _Scope:
-    """The captions in force while one sheet is read from the top."""
+def _owner(name: str, sections: list[Section]) -> str:
+    """The words of a sheet's name that may be a person's. Discomfort alone makes no one's sheet."""
+    words = [x.word for x in terms(name) if x.tag in (v.UNKNOWN, v.NUMERAL)]
+    has_more = any("discomfort" not in x.tags for section in sections for x in section.entries)
+    return " ".join(words) if has_more and terms(name)[:1] and terms(name)[0].tag != "sheet" else ""
 
-    def __init__(self, sheet: Sheet, kinds: Kinds) -> None:
-        self.sheet, self.kinds = sheet, kinds
-        self.any_kind = kinds.wanted | kinds.others | kinds.everyday
-        headings = {item.tags for item in sheet if isinstance(item, Entry)}
-        self.headed = frozenset[str]().union(*headings)
-        self.has_ear_headings = all(said & EARS for said in headings)
-        self.in_force = {sort: list[Statement]() for sort in (self.any_kind, _UNITS, _MASKS)}
-        self.of_ear: dict[frozenset[str], Statement] = {}
-        self.resolved: dict[frozenset[str], frozenset[str]] = {}  # by the tags of the headings
-        self.is_sectioned = False  # by ear, so that a caption's ear is no mere title
-        self.person, self.date = tuple[str, ...](), ""
 
-    def entries(self, title: Statement, loose: list[Statement]) -> Iterator[Entry]:
-        """The values in order. What holds for no particular ones is added to `loose`."""
-        pending, is_first = [title], True
-        for item in self.sheet:
-            if isinstance(item, Caption):
-                said = statement(item)
-                if item.is_note or said.levels:
-                    loose.append(said)
-                if item.is_note:
-                    continue
-                if item.cells and not self._is_unfilled_row(said, is_first):
-                    pending.append(said)
-                    continue
-            if pending and not is_first:
-                self._check_section(pending)
-            if pending:
-                self._enter(pending)
-            pending, is_first = [], False
-            if isinstance(item, Entry):
-                yield self._placed(item)
-        loose += [said for said in pending if not said.levels]
-
-    def _is_unfilled_row(self, said: Statement, is_first: bool) -> bool:
-        """Whether it is headed as the rows of values are, and has only been left empty."""
-        if not (said.caption.may_be_row and said.is_plain):
-            return False
-        if said.tags & EARS:
-            return self.has_ear_headings and "side" not in said.tags - self.headed
-        by_kind = not self.headed & EARS and self.headed & self.kinds.wanted
-        return bool(by_kind and said.tags & self.any_kind and not is_first)
-
-    def _check_section(self, statements: list[Statement]) -> None:
-        """Refuse a section whose name is not known, or that leaves those above without an ear."""
-        has_ear = any(self.of_ear) or self.headed & EARS
-        telling = self.any_kind | EARS
-        if not any(each.tags & telling or each.person or each.date for each in statements):
-            unknown = [each for each in statements if UNKNOWN in each.tags]
-            if unknown and (any(self.of_ear) or self.in_force[self.any_kind]):
-                raise unknown[-1].fault(
-                    "stands between values, and is not known as a section's name",
-                    "name the section's ear or its kind of value, or delete it",
-                )
-        self.is_sectioned |= any(each.names_one_ear for each in statements)
-        for each in statements:
-            if each.names_one_ear and not has_ear:
-                raise each.fault("follows values of no named ear", "name theirs above them")
-
-    def _enter(self, statements: list[Statement]) -> None:
-        for sort, stack in self.in_force.items():
-            if new := _distinct(
-                each for each in statements if each.tags & sort and not each.levels
-            ):
+def _in_sections(sections: list[Section], kinds: Kinds, person: tuple[str, ...]) -> Iterator[Entry]:
+    headed = union(entry.tags for section in sections for entry in section.entries)
+    sorts = kinds.wanted | kinds.others | kinds.everyday, v.UNITS, v.MASKS
+    in_force = {sort: list[Caption]() for sort in sorts}
+    ears, date, strange = Tags(), "", {x.cells for x in sections[0].captions if x.is_strange}
+    for n, (captions, entries) in enumerate(sections[:-1]):
+        if n and entries:
+            has_names = bool(strange or ears or in_force[sorts[0]])
+            for caption in (x for x in captions if x.cells not in strange):
+                _check_between(caption, has_names, ears | headed & EARS, person, date)
+        for sort, stack in in_force.items():
+            if new := list({x.cells: x for x in captions if x.said.tags & sort}.values()):
                 stack[-len(new) :] = new
-        self.resolved.clear()
-        sure = {each.tags & EARS: each for each in statements if each.names_one_ear}
-        self.of_ear = sure or self.of_ear | {each.tags & EARS: each for each in statements}
-        self.person = tuple(name for each in statements for name in each.person) or self.person
-        self.date = next((each.date for each in statements if each.date), self.date)
+        said = sorted((x.said for x in captions), key=lambda each: "date" not in each.tags)
+        in_passing = union(x.tags & EARS for x in said if not headed & EARS)
+        ears = union(x.sure_ear for x in said) or ears | in_passing
+        person = tuple(name for x in said for name in x.person) or person
+        date = next((x.date for x in said if x.date), date)
+        above = [caption for stack in in_force.values() for caption in stack]
+        added = {own: _added(own, above, kinds, headed) for own in {x.tags for x in entries}}
+        for entry in entries:
+            more, why = added[entry.tags]
+            yield replace(
+                entry,
+                tags=entry.tags.union(more, entry.ears or ears),
+                person=entry.person or person,
+                date=v.day(entry.date) or date,
+                section=why,
+            )
 
-    def _placed(self, entry: Entry) -> Entry:
-        if entry.tags not in self.resolved:
-            self.resolved[entry.tags] = self._resolve(entry.tags)
-        day = DATE.match(entry.date)
-        date = day[0] if day else entry.date or self.date
-        person = entry.person or self.person
-        return replace(entry, tags=self.resolved[entry.tags], person=person, date=date)
 
-    def _resolve(self, headed: frozenset[str]) -> frozenset[str]:
-        said = set(headed)
-        for ears, each in self.of_ear.items():
-            if not headed & EARS:
-                said |= ears
-            is_exclusive = self.is_sectioned or (self.has_ear_headings and not ears & self.headed)
-            if each.names_one_ear and is_exclusive and headed & EARS and not ears & headed:
-                raise _of_another_ear(each)
-        if not headed & (self.kinds.others | self.kinds.everyday):
-            said = said.union(*(self._kind(each, headed) for each in self.in_force[self.any_kind]))
-        if any(self.kinds.has_wrong_unit(each, headed) for each in self.in_force[_UNITS]):
-            said.add(WRONG_UNIT)
-        if not headed & _MASKS:
-            said |= {"masked" for each in self.in_force[_MASKS] if each.says_plainly("masked")}
-        return frozenset(said)
-
-    def _kind(self, said: Statement, headed: frozenset[str]) -> frozenset[str]:
-        """What a title or a section's name makes of a value that its headings leave open."""
-        if not (named := self.kinds.others_in(said)):
-            return named
-        is_ruled_out = named <= _ROUTES and "air" in headed
-        is_list = (
-            len(named) > 1
-            or (named <= _ROUTES and "air" in said.tags)
-            or (named <= self.headed and bool(said.tags & self.kinds.wanted))
+def _check_between(
+    caption: Caption, has_names: bool, ears: Tags, person: tuple[str, ...], date: str
+) -> None:
+    """A line between values may be the footer of those above, or name a kind or a stranger."""
+    said = caption.said
+    if (said.sure_ear and not ears) or (said.person and not person) or (said.date and not date):
+        raise caption.fault(
+            "follows values of no named ear, person or date", "name theirs above them"
         )
-        if not is_list and all(map(said.says_plainly, named)):
-            if is_ruled_out:
-                raise _of_another_kind(said)
-            return named
-        is_subdivided = is_list and said is not self.in_force[self.any_kind][-1]
-        if named <= self.headed or is_ruled_out or (is_subdivided and "air" in said.tags):
-            return frozenset()
-        raise _of_another_kind(said)
-
-
-def _with_loose(entries: list[Entry], loose: list[Statement], kinds: Kinds) -> list[Entry]:
-    """Apply the footers and notes, and give values without an ear those that the file names."""
-    placed = frozenset[str]().union(*{entry.tags for entry in entries})
-    explained = placed | _ROUTES if all("air" in entry.tags for entry in entries) else placed
-    ears = placed & EARS
-    distinct = _distinct(loose)
-    for said in distinct:
-        if said.levels:
-            entries.append(_discomfort(said))
-        elif kinds.others_in(said) - explained:
-            raise _of_another_kind(said)
-        if not placed & EARS:
-            ears |= said.tags & EARS
-        elif said.names_one_ear and not (said.tags & ears or said.caption.is_note):
-            raise _of_another_ear(said)
-    with_unit = [said for said in distinct if said.tags & _UNITS and not said.levels]
-    resolved = {
-        own: own.union(
-            () if own & EARS else ears,
-            (WRONG_UNIT for said in with_unit if kinds.has_wrong_unit(said, own)),
+    if caption.is_strange and has_names:
+        raise caption.fault(
+            "stands between values, and is not known as a section's name",
+            "name an ear, a kind of value or a person (as 'Patient: ...'), or delete it",
         )
+
+
+def _added(own: Tags, above: Iterable[Caption], kinds: Kinds, headed: Tags) -> tuple[set[str], str]:
+    """What captions add to a value's own tags, and the one that makes it another kind of value."""
+    more, why = set[str](), ""
+    for caption in above:
+        said, named = caption.said, kinds.others_in(caption)
+        more |= kinds.unit_by(caption, own) | (set() if own & v.MASKS else said.plain & {"masked"})
+        is_list = named <= headed and (len(named) > 1 or said.tags & kinds.wanted)
+        is_ruled_out = "air" in own and named <= {"bone", "field"}
+        if not named or is_list or own & (kinds.others | kinds.everyday):
+            continue
+        if named <= said.plain and len(named) == 1 and not is_ruled_out:
+            more, why = more | named, caption.quoted()
+        elif named <= said.plain or not (named <= headed or is_ruled_out):
+            raise caption.fault(*_OF_ANOTHER_KIND)
+    return more, why
+
+
+def _with_loose(
+    entries: list[Entry], titles: list[Caption], loose: list[Caption], kinds: Kinds
+) -> list[Entry]:
+    """Check the captions against the whole file, and give values without an ear the file's."""
+    every = {entry.tags for entry in entries}
+    placed = union(every) | ({"bone", "field"} if all("air" in own for own in every) else set())
+    limits = [x for x in loose if x.said.gives_discomfort]
+    distinct = {(x.cells, x.is_note): x for x in reversed(titles + loose)}.values()
+    loose = [x for x in loose if x.said.tags & v.TELLING and not x.said.gives_discomfort]
+    ears = placed & EARS or union(x.said.tags & EARS for x in distinct)
+    for caption in distinct:
+        said = caption.said
+        if said.sure_ear - ears and (not caption.is_note or said.tags <= EARS):
+            raise caption.fault("names another ear than the values have", "correct it or delete it")
+        if any(not ANSWERS[key] & own for key in said.unanswered for own in every):
+            raise caption.fault("is not known", "say it in the headings, or delete it")
+    for caption in loose:
+        is_of_all = any(term.tag == "all" for term in terms(" ".join(caption.cells)))
+        if caption.said.tags & kinds.others - (frozenset() if is_of_all else placed):
+            raise caption.fault(*_OF_ANOTHER_KIND)
+    entries = entries + list(map(_discomfort, limits))
+    units = {x.cells: x for x in loose if x.said.tags & v.UNITS}.values()
+    added = {
+        own: own.union(own & EARS or ears, *(kinds.unit_by(x, own) for x in units))
         for own in {entry.tags for entry in entries}
     }
-    return [x if resolved[x.tags] == x.tags else replace(x, tags=resolved[x.tags]) for x in entries]
+    return [x if added[x.tags] == x.tags else replace(x, tags=added[x.tags]) for x in entries]
 
 
-def _distinct(statements: Iterable[Statement]) -> list[Statement]:
-    return list({(*said.clauses, *said.levels): said for said in statements}.values())
-
-
-def _discomfort(said: Statement) -> Entry:
-    if len(said.levels) > 1 or not said.is_plain:
-        raise said.fault(
+def _discomfort(caption: Caption) -> Entry:
+    said = caption.said
+    if len(said.figures) > 1 or v.UNKNOWN in said.tags:
+        raise caption.fault(
             "may give a discomfort level", "put it in a row or a column headed UCL, with its ear"
         )
-    headings = tuple(text for text in said.caption.cells if tags(text) & {"discomfort", *EARS})
-    return Entry(said.caption.place, None, said.levels[0], headings, said.tags - {NUMERAL})
-
-
-def _of_another_ear(said: Statement) -> EarsmithError:
-    return said.fault("names another ear than the values have", "correct it or delete it")
-
-
-def _of_another_kind(said: Statement) -> EarsmithError:
-    return said.fault(
-        "names another kind of value, and it is not clear which values are of that kind",
-        "say so in their headings, or delete these words",
-    )
+    headings = tuple(text for text in caption.cells if tags(text) & {"discomfort", *EARS})
+    return Entry(caption.place, None, said.figures[0], headings, said.tags - {v.NUMERAL})

@@ -1,236 +1,161 @@
-"""A table's values by frequency, each under its headings, and the text around them."""
+"""A sheet's values, each with what its row and its column say of it, and the text around them."""
 
+import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from earsmith.files import StrPath
-from earsmith.fitting.readers.cells import frequency_hz, is_blank, is_level
-from earsmith.fitting.readers.entry import MIN_FREQUENCIES, Entry
-from earsmith.fitting.readers.grid import Grid, Row, read_grids
-from earsmith.fitting.readers.layout import (
-    QUALIFIERS,
-    Block,
-    ToHz,
-    blocks,
-    score,
-    split_frequency,
-)
-from earsmith.fitting.readers.vocabulary import EARS, UNKNOWN, WHEN_IN_USE, is_known, tags
-from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fitting.readers import vocabulary as v
+from earsmith.fitting.readers.captions import Caption
+from earsmith.fitting.readers.cells import is_blank, is_level
+from earsmith.fitting.readers.columns import AIR, BEFALLS, REMARKS, Column, Role, read_columns
+from earsmith.fitting.readers.entry import Entry
+from earsmith.fitting.readers.grid import Grid, Row
+from earsmith.fitting.readers.layout import Block, blocks, split_frequency
+from earsmith.fitting.readers.vocabulary import DETAILS, EARS, KINDS, Tags, is_known, tags
 
-_REMARKS = frozenset({"masked", "no response"})  # hold for one row, not for the next
-_BINARY = _REMARKS | {"masking", "response", "aided", "aid"}  # flags that may be given as 0 and 1
-_FLAGS = _BINARY | {"bone", "field", "untested"}
-_MEASURES = EARS | {"threshold", "air", "discomfort", "gain"}
+Cells = list[tuple[Column, str]]
 
 
-class Caption(NamedTuple):
-    """Text that is no value or heading: a title, a section's name, a corner, a note or a footer."""
-
-    place: str
-    cells: list[str]  # none for a frequency without values, which still ends the titles above it
-    is_note: bool = False  # it stands beside the values, not above or below them
-    may_be_row: bool = False  # it stands where a row's heading would, had the row any values
+class Section(NamedTuple):
+    captions: list[Caption]  # above its values; the last section of a sheet has only its footers
+    entries: list[Entry]
 
 
-Sheet = list[Entry | Caption]
+def read_sheet(grid: Grid) -> tuple[list[Section], list[Caption]]:
+    """The sections, and the notes beside them. Entries have only their row's and column's tags."""
+    sections, notes, captions = list[Section](), list[Caption](), list[Caption]()
+    for item in (item for block in blocks(_with_footnote(grid)) for item in _items(block)):
+        if isinstance(item, Entry) or not item.cells:
+            if captions or not sections:
+                sections.append(Section(captions, []))
+            captions = []
+            sections[-1].entries.extend([item] if isinstance(item, Entry) else [])
+        elif item.is_note or item.said.gives_discomfort:
+            notes.append(item)
+        elif captions and _are_keys_of(captions[-1].cells, item.cells):
+            pairs = zip(captions.pop().cells, item.cells, strict=True)
+            captions.append(Caption(item.place, tuple(map(": ".join, pairs))))
+        else:
+            captions.append(item)
+    return [*sections, Section(captions, [])], notes
 
 
-class _Role(Enum):
-    VALUE = auto()
-    LABEL = auto()  # says what the values in its row are, as "Left" or "dB HL" does
-    FLAG = auto()  # says whether its own heading holds for them
-    PERSON = auto()
-    DATE = auto()
-    NOTE = auto()
-    DETAIL = auto()  # of no use: an age, the row's number, or the frequency itself
-
-
-def read_table(path: StrPath, to_hz: ToHz = frequency_hz) -> dict[str, Sheet]:
-    """Each sheet's values and captions in order, whether its frequencies run down or across.
-
-    `to_hz` says which cells are frequencies. An entry's tags are those of its headings alone.
-    """
-    grids = read_grids(path, lambda grid: score(grid, to_hz))
-    sheets = {
-        name: [item for block in blocks(grid, to_hz) for item in _items(block, to_hz)]
-        for name, grid in grids.items()
-    }
-    if not any(isinstance(item, Entry) for sheet in sheets.values() for item in sheet):
-        raise EarsmithError(
-            f"{path} has no row or column of frequencies with values; give at least "
-            f"{MIN_FREQUENCIES}, such as 500, 1000 and 2000, in cells separated by commas, "
-            "semicolons or tabs"
-        )
-    return sheets
-
-
-def _items(block: Block, to_hz: ToHz) -> Iterator[Entry | Caption]:
-    header, axis = block.header, block.axis
-    body = [row for row, has_values in block.rows if has_values]
-    headings = _headings(header, len((header or body or [Row("", [])])[0].cells), axis)
-    column_hz: list[float | None] = [None] * len(headings)
-    if axis is None and header:
-        for n, text in enumerate(header[-1].cells):
-            column_hz[n], rest = split_frequency(text, to_hz)
-            if column_hz[n]:
-                headings[n] = tuple(filter(None, (*headings[n][:-1], rest)))
-    start = axis or next((n for n, hz in enumerate(column_hz) if hz and axis is None), 0)
-    roles = [
-        _Role.VALUE if hz else _role(" ".join(headings[n]), n, body, axis, start)
-        for n, hz in enumerate(column_hz)
+def _with_footnote(grid: Grid) -> Grid:
+    """A star means "masked", unless a line that starts with one gives it another meaning."""
+    lines = (" ".join(row.cells).strip() for row in grid)
+    notes = [x.strip("* =:") for x in lines if x.startswith("*") and not re.search(r"\d", x)]
+    if not notes or tags(notes[0]) & {"masked", "masking"}:
+        return grid
+    return [
+        Row(place, [x.replace("*", f" {notes[0][:200]}") if is_level(x) else x for x in cells])
+        for place, cells in grid
     ]
-    for n, role in enumerate(roles):
-        if axis is not None and role != _Role.DETAIL and _is_second_axis(headings[n], n, body):
-            raise EarsmithError(
-                f"{body[0].place}: a second column has other frequencies; give all the values one "
-                "column of frequencies, or put one table below the other"
-            )
-    if corner := _corner(headings, roles, body, start if axis is None else 0, axis):
-        yield Caption(header[-1].place, corner)
-    is_alone = roles.count(_Role.VALUE) == 1 or (axis is None and len(body) == 1)
-    above = body[0].cells if body else []
+
+
+def _are_keys_of(keys: tuple[str, ...], answers: tuple[str, ...]) -> bool:
+    """As "Name, Ear, Masked" are of "Ann, Left, No" in the line below."""
+    return len(keys) == len(answers) > 1 and all(map(v.is_key, keys)) and not v.is_key(answers[0])
+
+
+def _items(block: Block) -> Iterator[Entry | Caption]:
+    body = [row for row, has_values in block.rows if has_values]
+    columns = read_columns(block, body) if body else []
+    by_role = {role: [x for x in columns if x.role == role] for role in get_args(Role)}
+    for column in by_role["label"] + by_role["unused"] if block.header else ():
+        yield from (Caption(block.header[-1].place, (text,)) for text in _corner(column))
+    if block.header and not body:
+        yield Caption(block.header[-1].place, ())
+    labels = zip(*(column.cells for column in by_role["label"]), strict=True)
+    named = {tags(" | ".join(cells)) for cells in labels}
+    is_alone = len(body if block.axis is None else by_role["value"]) == 1
+    first = next((column for column in columns if column.hz), None)
+    done, is_after_values = 0, False
     for row, has_values in block.rows:
-        if not has_values:
-            is_heading = axis is None and bool(header) and not any(row.cells[start:])
-            yield Caption(row.place, [text for text in row.cells if text], may_be_row=is_heading)
+        if has_values:
+            key = None if block.axis is None else row.cells[block.axis]
+            cells = {role: _filled(each, done) for role, each in by_role.items()}
+            yield from _values(row.place, cells, key, first, is_alone)
+        elif block.axis is not None or not _is_unfilled(row, named, is_after_values):
+            yield Caption(row.place, tuple(filter(None, row.cells)))
+        else:
             continue
-        cells = above = _merged_down(row.cells, above, body[0].cells, roles)
-        found = {role: list[tuple[int, str]]() for role in _Role}
-        for n, text in enumerate(cells):
-            if not is_blank(text) or (text and roles[n] == _Role.LABEL):
-                found[roles[n]].append((n, text))
-        row_hz, rest = (None, "") if axis is None else split_frequency(cells[axis], to_hz)
-        labels = [text for _, text in found[_Role.LABEL]] + ([rest] if rest else [])
-        flags = [_flag(" ".join(headings[n]), text) for n, text in found[_Role.FLAG]]
-        flags += [said for _, text in found[_Role.NOTE] if (said := tags(text)) <= _REMARKS]
-        if notes := [text for _, text in found[_Role.NOTE]]:
-            yield Caption(row.place, notes, is_note=True)
-        if not found[_Role.VALUE]:
-            yield Caption(row.place, [])
-        person = tuple(text for _, text in found[_Role.PERSON])
-        if any(tags(text) == {"summary"} for text in person):  # "Mean" is no one's name.
-            labels, person = [*labels, *person], ()
-        date = " ".join(text for _, text in found[_Role.DATE])
-        for n, text in found[_Role.VALUE]:
-            names = (*labels, *headings[n])
-            said = frozenset[str]().union(*map(tags, names))
-            said = said.union(*(flag for flag in flags if flag & EARS <= said))
-            hz = column_hz[n] or row_hz
-            if axis is None and "discomfort" in said and found[_Role.VALUE] == [(start, text)]:
-                hz = (
-                    None  # "UCL, 85" is not of the first frequency, under which it happens to fall.
-                )
-            entry = Entry(row.place, hz, text, names, said, person, date)
-            if not (is_alone or (headings[n] if axis is not None else names or person or date)):
-                raise entry.fault(
-                    "has no heading",
-                    "name each row or column of values, and quote numbers that hold a comma",
-                )
-            yield entry
+        done, is_after_values = done + has_values, has_values
 
 
-def _headings(header: Grid, width: int, axis: int | None) -> list[tuple[str, ...]]:
-    """Each column's headings. An upper one spans the empty cells after it, as merged cells do."""
-    headings: list[tuple[str, ...]] = [()] * width
-    for row in header:
-        spanning = ""
-        for n, text in enumerate(row.cells):
-            spans = row is not header[-1] and header[-1].cells[n] and n - 1 != axis
-            spanning = text or (spanning if spans else "")
-            headings[n] += (spanning,) if spanning else ()
-    return headings
+def _filled(columns: list[Column], row: int) -> Cells:
+    cells = ((column, column.cells[row]) for column in columns)
+    return [(x, text) for x, text in cells if text and (x.role == "label" or not is_blank(text))]
 
 
-def _corner(
-    headings: list[tuple[str, ...]], roles: list[_Role], body: Grid, start: int, axis: int | None
-) -> list[str]:
-    """The headings over no values, which may still speak of them, as "Hz (left ear)" does."""
-    found = []
-    for n, role in enumerate(roles):
-        cells = [row.cells[n] for row in body if row.cells[n]]
-        if n == axis or role == _Role.LABEL or (n < start and not cells):
-            # Over 50, 65 and 80, "dB SPL" is the unit of these.
-            own = {"spl"} if n != axis and any(map(is_level, cells)) else set()
-            plain = QUALIFIERS | {"frequency", "level", UNKNOWN} | own
-            found += [text for text in headings[n] if not tags(text) <= plain]
-    return found
+def _values(
+    place: str, cells: dict[Role, Cells], key: str | None, first: Column | None, is_alone: bool
+) -> Iterator[Entry | Caption]:
+    """One row. It has a `key` if frequencies run down, and else they start at the `first`."""
+    for column, text in cells["note"] + cells["person"] + cells["date"]:
+        if (column.said | tags(text)) & {*v.TELLING, "aid"} or "note" in column.said:
+            asked = column.headings[-1:] if column.said & DETAILS else ()
+            yield Caption(place, (*asked, text), is_note=True)
+    row_hz, rest = split_frequency(key or "")
+    remarks = v.union(tags(text) for _, text in cells["note"] if tags(text) <= REMARKS)
+    flags = {(flag.headings, answer): (flag, answer) for flag, answer in cells["flag"]}.values()
+    person = tuple(text for _, text in cells["person"])
+    if any(tags(text) == {"summary"} for text in person):  # "Mean" is no one's name.
+        rest, person = " ".join(person), ()
+    if not cells["value"]:
+        yield Caption(place, ())
+    for column, text in cells["value"]:
+        labels = [label for each, label in cells["label"] if _speaks_of(each, column)]
+        names = tuple(filter(None, (*labels, rest, *column.headings)))
+        said = tags(" | ".join(names)) | remarks
+        said = said.union(*(_flagged(flag, answer, column, said) for flag, answer in flags))
+        date = " ".join([x for _, x in cells["date"]] or v.DATE.findall(" | ".join(names)))
+        # "UCL, 85" is not of the first frequency, under which it happens to fall.
+        is_broadband = "discomfort" in said and len(cells["value"]) == 1 and column is first
+        hz = None if is_broadband else column.hz or row_hz
+        entry = Entry(place, hz, text, names, said, person, date)
+        if not (is_alone or (names or person or date if key is None else column.headings)):
+            raise entry.fault(
+                "has no heading",
+                "name each row or column of values, and quote numbers that hold a comma",
+            )
+        yield entry
 
 
-def _role(heading: str, column: int, body: Grid, axis: int | None, start: int) -> _Role:
-    """What a column holds that has no frequency for a heading. The frequencies are from `start`."""
-    said = tags(heading)
-    cells = [row.cells[column] for row in body if not is_blank(row.cells[column])]
-    if column == axis or not cells or (axis is not None and _repeats(body, column, axis, said)):
-        return _Role.DETAIL
-    has_levels = any(map(is_level, cells))
-    if "note" in said and not (has_levels and said & _MEASURES):
-        return _Role.NOTE
-    if not said & _MEASURES:
-        is_count = _ascend(cells)
-        if "detail" in said:
-            return _Role.DETAIL
-        if "date" in said:
-            return _Role.DATE
-        if "person" in said:  # An ID that changes with each frequency is the row's.
-            return _Role.DETAIL if axis is not None and is_count else _Role.PERSON
-        is_numbered = said <= {"no", "no response"}  # as "#", "No." and "Nr." are
-        if is_numbered and is_count and column < start and (axis or cells[0] in ("0", "1")):
-            return _Role.DETAIL
-    if said & QUALIFIERS and said <= QUALIFIERS | ({"level", "spl"} if "input" in said else set()):
-        return _Role.LABEL
-    if all(map(_is_answer, cells)) and (said & _BINARY or not has_levels):
-        return _Role.FLAG if said & _FLAGS or not said & _MEASURES else _Role.VALUE
-    if axis is None and column < start:
-        return _Role.VALUE if has_levels and said & {"discomfort", "summary"} else _Role.LABEL
-    if not has_levels and all(map(is_known, cells)) and body[0].cells[column]:
-        return _Role.LABEL
-    return _Role.VALUE if has_levels or said & _MEASURES else _Role.NOTE
+def _corner(column: Column) -> list[str]:
+    """The headings over no values, which may still speak of them all, as "Hz (left ear)" does."""
+    below = v.union(map(tags, set(column.cells)))
+    if column.role == "label" and any(map(is_level, column.cells)):
+        below |= {"spl"}  # Over 50, 65 and 80, "dB SPL" is the unit of these.
+    return [
+        text
+        for text in column.headings
+        if not tags(text) <= v.QUALIFIERS | DETAILS | below & v.TELLING | {"frequency", "level"}
+    ]
 
 
-def _is_second_axis(headings: tuple[str, ...], column: int, body: Grid) -> bool:
-    said = tags(" ".join(headings))
-    if said - EARS - {"side", "frequency"} or (said and "frequency" not in said):
+def _speaks_of(label: Column, value: Column) -> bool:
+    """The column "Left transducer" says nothing of the column "Right"."""
+    return len((label.said | value.said) & EARS) < 2 or not value.said & EARS or label.said >= EARS
+
+
+def _flagged(flag: Column, answer: str, value: Column, said: Tags) -> set[str]:
+    """What a flag says of a value. In "Left BC masked", the ear and the kind select the values."""
+    is_yes = (answer == "1" or "yes" in tags(answer)) != ("response" in flag.said)
+    if flag.said & BEFALLS or any(x.tag == "done" for x in v.terms(" ".join(flag.headings))):
+        selects, given = flag.said & (EARS | KINDS) - AIR, flag.said & BEFALLS
+        is_meant = selects <= said and value.said & KINDS <= selects | AIR
+    else:
+        given = flag.said & (v.TELLING | {"aid"})
+        is_meant = flag.said & EARS <= said or not said & EARS
+    return {v.WHEN_IN_USE.get(tag, tag) for tag in given if is_yes and is_meant}
+
+
+def _is_unfilled(row: Row, named: set[Tags], is_after_values: bool) -> bool:
+    """Whether a line is no section's name, but headed as the rows of values are, and left empty."""
+    text = " | ".join(cell for cell in row.cells if not is_blank(cell))
+    if not (named and is_known(text)):
         return False
-    texts = {row.cells[column] for row in body}
-    return sum(bool(frequency_hz(x)) and (bool(said) or not is_level(x)) for x in texts) > 1
-
-
-def _ascend(cells: list[str]) -> bool:
-    return all(map(str.isdecimal, cells)) and all(float(a) < float(b) for a, b in pairwise(cells))
-
-
-def _repeats(body: Grid, column: int, axis: int, said: frozenset[str]) -> bool:
-    return "frequency" in said and all(row.cells[column] == row.cells[axis] for row in body)
-
-
-def _is_answer(text: str) -> bool:
-    return text in ("0", "1") or tags(text) in ({"yes"}, {"no"})
-
-
-def _flag(heading: str, answer: str) -> frozenset[str]:
-    """The tags that an answer gives to the values beside it; with an ear, to that ear's only."""
-    said, is_yes = tags(heading), answer == "1" or "yes" in tags(answer)
-    if "response" in said:
-        return frozenset() if is_yes else said & EARS | {"no response"}
-    if not (is_yes and said & _FLAGS):
-        return frozenset()
-    return frozenset(WHEN_IN_USE.get(tag, tag) for tag in said & (_FLAGS | EARS))
-
-
-def _merged_down(
-    cells: list[str], above: list[str], first: list[str], roles: list[_Role]
-) -> list[str]:
-    """An empty label takes the one above, as merged cells do, unless one before it has changed."""
-    merged = list(cells)
-    if any(tags(text) == {"summary"} for text in cells):
-        return merged
-    for n, role in enumerate(roles):
-        if role in (_Role.LABEL, _Role.PERSON, _Role.DATE):
-            if cells[n] and cells[n] != above[n] and role == _Role.LABEL:
-                break
-            if not cells[n] and first[n] and not tags(above[n]) & _REMARKS:
-                merged[n] = above[n]
-    return merged
+    if tags(text) & EARS:
+        return all(said & EARS for said in named)
+    are_by_kind = all(said & KINDS and not said & EARS for said in named)
+    return are_by_kind and is_after_values and bool(tags(text) & {"bone", "discomfort", "comfort"})

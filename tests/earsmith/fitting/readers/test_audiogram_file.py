@@ -65,6 +65,27 @@ LAYOUTS = {
     "legend": "Hz,R AC,L AC|500,1,20|1k,2,32.5|2k,3,50|O = right, X = left|BC = bone conduction",
     "names like our words": "Speech and Hearing Centre|Name: Anna Rechts|Tester,Dr Bone|"
     "Hz,Left|500,20|1000,32.5|2000,50",
+    "other findings": "Hearing Aid Clinic|Denver, CO 80202|Room noise: 30 dB(A)|Tympanometry: A|"
+    "Hz,L|500,20|1k,32.5|2k,50|Tympanogram,A|Recommendation: aided trial",
+    "the whole test": "Air and bone conduction|Hz,L|500,20|1k,32.5|2k,50",
+    "a key": "Key: O right AC; X left AC; > left BC|Hz,R,L|500,1,20|1k,2,32.5|2k,3,50",
+    "keys over answers": "Name,Ear,Aided|Ann,Left,No|Hz,dB|500,20|1k,32.5|2k,50",
+    "symbols": "Hz,Right (O),Left (blue)|500,1,20|1k,2,32.5|2k,3,50",
+    "fused": "Hz,RAC,ACL|500,1,20|1k,2,32.5 (m)|2k,3,50M",
+    "retest": "Hz,leftEarSensitivity,Left retest (warble)|500,20,|1k,32.5,32.5|2k,50,",
+    "A and B": "Ear,Conduction,500,1k,2k|L,B,5,5,5|L,A,20,32.5,50",
+    "ears as an index": "Unnamed: 0,500,1k,2k|R,1,2,3|L,20,32.5,50",
+    "a name in the corner": "Patient: Ann,500,1k,2k|Right,1,2,3|Left,20,32.5,50",
+    "titled side by side": "Right ear,,,Left ear,|Hz,dB,,Hz,dB|500,1,,500,20|1k,2,,1k,32.5|"
+    "2k,3,,2k,50",
+    "sidebar": "Hz,dB,,Patient,Ann|500,20,,Age,67|1k,32.5,,Ear,Left|2k,50",
+    "flags of bone": "Hz,L,L BC,BC masked,BC NR,Bone tested|500,20,5,0,no,x|1k,32.5,5,1,no,x|"
+    "2k,50,5,1,yes,",
+    "a flag for each ear": "Hz,Right,NR,Left,NR|500,1,no,20,no|1k,2,no,32.5,no|2k,3,yes,50,no",
+    "remarks on ears": "Hz,R,L,Better ear,Tinnitus|500,1,20,R,no|1k,2,32.5,R,yes|2k,60,50,L,no",
+    "a remark between rows": ",500,1k,2k|R,1,2,3|Good cooperation|L,20,32.5,50|Masking,,,",
+    "keys in a line": "Test,L,Aided,no|Hz,500,1k,2k|AC,20,32.5,50",
+    "masked before bone": "Hz,L,L masked,L BC|500,20,,5|1k,25,32.5,5|2k,50,,5",
 }
 
 
@@ -144,8 +165,8 @@ def test_discomfort_is_the_lowest_measured_level_in_db_spl(load):
         ("Hz,Right|500,20|1k,30|2k,50|Side: left", None, "line 5: .* names another ear"),
         ("Right and left|Hz,dB|500,20|1k,30|2k,50", "left", "either ear"),
         ("UCL,85|Hz,R,L|500,20,20|1k,30,30|2k,50,50", "left", "line 1: '85' .* either ear"),
-        ("UCL about 85 or so|Hz,L|500,20|1k,30|2k,50", None, "line 1: .* another kind"),
-        ("Hz,L|500,20|1k,30|2k,50|UCL was 85 or so", None, "line 5: .* another kind"),
+        ("UCL about 85 or so|Hz,L|500,20|1k,30|2k,50", None, "line 1: .* may give a discomfort"),
+        ("Hz,L|500,20|1k,30|2k,50|UCL was 85 or so", None, "line 5: .* may give a discomfort"),
         ("Hz,Left,Destro UCL|500,20,90|1k,30,90|2k,50,90", None, "'Destro UCL' has a heading"),
         (",500,1k,2k|L,9,9,9|Bone|L,5,5,5|Fastidio|L,90,90,90", None, "line 5: .* section's name"),
         (",500,1k,2k|AC,9,9,9|Left ear|UCL,90,90,90", None, "line 3: .* values of no named ear"),
@@ -153,6 +174,20 @@ def test_discomfort_is_the_lowest_measured_level_in_db_spl(load):
         ("Hearing aids: yes|Hz,L|500,20|1k,30|2k,50", None, "the rest is aided levels"),
         (",500,1k,2k|L,20,30,50|Aided,no,yes,no", None, "line 3: .* another kind"),
         ("R ear|Hz,dB|500,20|1k,30|2k,50", "left", "thresholds for the left ear"),
+        ("Hz,AC,BC,Masked|500,40,5,9|1k,40,5,9|2k,40,5,9", None, "line 2: .* may be by bone"),
+        ("Transducer: Qwyx|Hz,L|500,20|1k,30|2k,50", None, "line 1: .* is not known"),
+        ("Ear: sinistro|Hz,dB|500,20|1k,30|2k,50", "right", "line 1: .* is not known"),
+        ("Vancouver, BC|Hz,L|500,20|1k,30|2k,50", None, "line 1: 'Vancouver, BC'"),
+        ("Right ear not tested|Hz,dB|500,20|1k,30|2k,50", "right", "for the right ear"),
+        ("Hz,dB,HA|500,20,yes|1k,30,yes|2k,50,yes", None, "the rest is aided"),
+        ("Hz,R,L aided|500,2,2|1k,3,3|2k,5,5|All tests aided", "right", "line 5: .* another kind"),
+        ("Hz,L|500,20|1k,30*|2k,50|* bone conduction", None, "line 5: .* another kind"),
+        ("Hz,Threshold,Left|500,20,|1k,30,|2k,50,", "left", "'Threshold' could be of either"),
+        (",,R,,,L,|Hz,BC,AC,UCL,BC,AC,UCL|500,1,2,90,1,2,90|1k,1,2,90,1,2,90", "left", "either"),
+        ("Hz;OD|500;-5|1k;-15|2k;-20", None, "as negative numbers"),
+        ("Ann Lee|,500,1k,2k|R,1,2,3|Bo Day|,500,1k,2k|L,1,2,3", "left", "line 4: 'Bo Day'"),
+        ("L (second try)|Hz,dB|500,20|1k,30|2k,50", "right", "for the right ear"),
+        ("Index,500,1k,2k|L,1,2,3|Destro,1,2,3|Destro,1,2,3", "left", "'Destro' has a heading"),
         ("", None, "no row or column of frequencies"),
         ("500,20|" * 100_001, None, "over the limit"),
     ],
@@ -199,6 +234,8 @@ def test_other_kinds_of_level_are_never_thresholds(load, layout):
         *("UCL", "U.C.L.", "Uncomfortable loudness levels", "Unbehaglichkeitsschwelle", "MCL"),
         *("Seuil d'inconfort", "Umbral de molestia", "Bone conduction", "BC", "Knochenleitung"),
         *("Vía ósea", "Aided thresholds", "with hearing aids", "Sound field", "dB SPL", "dB SL"),
+        *("U-Schwelle", "Seuil de douleur", "Vibrateur", "Mit Hörgeräten", "mit HG", "dB(A)"),
+        *("Avec aides auditives", "With both hearing aids", "Altavoz", "Loudness limits"),
     ]:
         with pytest.raises(EarsmithError, match=r"too few|in dB SPL|another kind"):
             load(layout.format(words))
@@ -222,6 +259,13 @@ def test_other_kinds_of_level_are_never_thresholds(load, layout):
         "Hz,Right,Right UCL|500,20,|1000,30,85|2000,50,|Total,100,285",
         "Name,Ear,Type,500,1k,2k|Ann,R,AC,20,30,50|Ann,R,UCL,,85,|Total,,,20,115,50",
         "Thresholds and UCL|Hz,Right,Right UCL|500,20,|1000,30,85|2000,50,",
+        "Hz,Right,Right UCL target|500,20,|1000,30,85|2000,50,",
+        "Hz,Right,Unbehaglichkeitsgrenze rechts|500,20,|1000,30,85|2000,50,",
+        "Hz,Right,UCL,Left,UCL|500,20,,1,|1000,30,85,2,70|2000,50,,3,",
+        "Hz,Right,Right UCL,UCL not tested|500,20,,yes|1000,30,85,no|2000,50,,yes",
+        "Hz,Right,Left|500,20,1|1000,30,2|2000,50,3|UCL right 85 left NT",
+        "Hz,Right|500,20|1000,30|2000,50|Speech audiometry|Ear,SRT,UCL|Right,35,85|Left,9,70",
+        "Ear,SRT,UCL|Right,35,85|Left,9,70|,500,1k,2k|Right,20,30,50|Left,1,2,3",
     ],
 )
 def test_a_discomfort_level_counts_wherever_it_stands(load, text):
@@ -241,12 +285,33 @@ def test_flags_mark_their_own_row_and_ear(load):
     assert (right.no_response, right.masked) == ((), (1000,))
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Unbehaglichkeitsgrenze",
+        "Knochenhörer",
+        "Hearing aid: worn",
+        "Transducer: speaker",
+        "Reflex thresholds 2",
+        "Air conduction not tested. Bone by Dr Day",
+    ],
+)
+def test_a_title_of_another_kind_is_quoted(load, title):
+    with pytest.raises(EarsmithError, match=f"line 1: '{title}'"):
+        load(f"{title}|{PLAIN}")
+
+
+def test_a_footnote_says_what_a_star_means(load):
+    audiogram = load("Hz,L|500,20|1k,30|2k,110*|* no response")
+    assert (audiogram.no_response, audiogram.masked) == ((2000,), ())
+
+
 CELLS = ["", "Hz", "Ear", "L", "R", "UCL", "PTA", "ID", "500", "1k", "2000", "0.25", "20", "NR"]
 
 
 @settings(max_examples=200, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(CELLS), max_size=6), max_size=6))
-def test_any_jumble_is_read_or_refused(tmp_path_factory, rows):
+def test_no_jumble_crashes(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "jumble.csv"
     path.write_text("\n".join(map(",".join, rows)))
     try:

@@ -35,6 +35,14 @@ def test_a_person_and_a_date_are_chosen(load, choice, loss):
         (VISITS, {"person": "Ann", "date": "2024"}, "no test dated '2024'; choose one of: '2021"),
         (STACKED, {}, "2 people; .*: 'Ann', 'Bo'"),
         (STACKED, {"person": "Ann"}, "no air-conduction thresholds for the left ear"),
+        ("Patient Ann Lee|,500,1k,2k|R,1,1,1|Patient Bo Day|L,2,2,2", {}, "2 people"),
+        ("Test 2019-03-05|,500,1k,2k|L masked,1,1,1|Test 2024-03-07|L,2,2,2", {}, "2 dates"),
+        ("Of 5 March 2019|,500,1k,2k|L,1,1,1|Of 5 March 2024|L,2,2,2", {}, "2 dates"),
+        (
+            ",500,1k,2k|L,1,1,1|Date: 2023-01-01|L,2,2,2|Date: 2024-01-01",
+            {"date": "2023"},
+            "line 3: .* name theirs above them",
+        ),
         ("Hz,L|500,1|1k,1|2k,1", {"person": "Ann"}, "names no one"),
         ("Hz,L|500,1|1k,1|2k,1", {"date": "2021"}, "choose no date"),
         ("Date,500,1k,2k|1/2/2021,1,1,1|2/1/2021,2,2,2", {"date": "latest"}, "is not certain"),
@@ -43,6 +51,11 @@ def test_a_person_and_a_date_are_chosen(load, choice, loss):
 def test_nothing_is_guessed(load, text, choice, message):
     with pytest.raises(EarsmithError, match=message):
         load(text, "left", **choice)
+
+
+def test_a_date_may_head_a_column(load):
+    text = "Hz,Left 2023-01-05,Left 2024-02-01|500,1,2|1k,1,2|2k,1,2"
+    assert [load(text, date=date).loss_db_hl[0] for date in ("2023", "latest")] == [1, 2]
 
 
 def test_what_was_not_chosen_is_counted_and_not_named(load):

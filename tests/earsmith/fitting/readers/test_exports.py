@@ -117,6 +117,40 @@ def test_a_patient_export_lists_its_people_and_dates(saved):
     assert Audiogram.load(path, person="Bo").loss_db_hl == (50,) * 3
 
 
+AIR = curve("AirConductorLeft", flat(40))
+LIMIT = curve("AirConductorLeft", {1000: 90}, "UncomfortableLevel")
+SPEECH_LIMIT = tag(
+    "SpeechUncomfortableLevel",
+    tag("AudMeasurementConditions", tag("StimulusSignalOutput", "AirConductorLeft")),
+    tag("SpeechUncomfortablePoint", tag("StimulusLevel", 90)),
+)
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        {"05-06T09": AIR + SPEECH_LIMIT},
+        {"05-06T09": AIR + LIMIT.replace("AirConductorLeft", "NoSignalOutput")},
+        {"05-06T09": AIR + LIMIT.replace("</ToneP", tag("TonePointStatus", "Unknown") + "</ToneP")},
+        {"05-06T09": AIR + LIMIT, "05-06T10": AIR},
+        {"05-06T09": AIR, "05-13T09": LIMIT},
+        {"05-06T09": AIR + LIMIT, "05-06T10": LIMIT.replace("90", "95")},
+    ],
+)
+def test_noah_drops_no_discomfort_level(saved, tests):
+    actions = ((f"2023-{when}:00:00", standard(curves)) for when, curves in tests.items())
+    audiogram = Audiogram.load(saved(export(patient("Ann", *actions)), "a.xml"), date="latest")
+    assert audiogram.measured_discomfort_db_hl() == {1000: 90}
+
+
+def test_an_old_test_does_not_stand_in_for_a_later_one_that_is_unreadable(saved):
+    ann = patient("Ann", ("2019-01-02T09:00:00", standard(AIR)), ("2024-01-02T09:00:00", "AAEC"))
+    path = saved(export(ann), "export.xml")
+    with pytest.raises(EarsmithError, match=r"2024-01-02 .* old Noah format"):
+        Audiogram.load(path, date="latest")
+    assert Audiogram.load(path, date="2019").loss_db_hl == (40,) * 3
+
+
 def test_apple_health_gives_the_chosen_test(saved):
     old = sample("2021-03-04", *((hz, left(10)) for hz in HZ))
     new = sample(

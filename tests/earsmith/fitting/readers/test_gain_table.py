@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -19,6 +21,7 @@ ROWS = "500,45,58,70|1000,50,60,73|2000,58,68,80"
         "Frequenz;Verstärkung;;|;50;65;80|500;10;10;13|1000;20;15;12|2000;30;22,5;7,5",
         "Hz,Input level,Gain|500,50,10|1k,50,20|2k,50,30|500,65,10|1k,65,15|2k,65,22.5|"
         "500,80,13|1k,80,12|2k,80,7.5",
+        "Hz,50 dB soft,65 dB average,80 dB loud,CR|500,10,10,13,1|1k,20,15,12,2|2k,30,22.5,7.5,3",
         "Both ears|Hz,G50,G65,G80,REAR 65|500,10,10,13,70|1k,20,15,12,70|2k,30,22.5,7.5,70",
     ],
 )
@@ -46,6 +49,11 @@ def test_a_table_is_held_below_50_and_compresses_on_above_80(from_table, text):
         (f"2cc coupler gain|Hz,50,65,80|{ROWS}", "insertion gains|another kind"),
         (f"Ausgangspegel|Hz,50,65,80|{ROWS}", "the rest is output"),
         (f"Hz,50,65,80|{ROWS}|Values are output levels", "line 5: .* another kind"),
+        (f"Speech in dB SPL|Hz,50,65,80|{ROWS}", "line 3: .* not output levels"),
+        *(
+            (f"{title}|Hz,50,65,80|{ROWS}", f"line 1: '{re.escape(title)}'")
+            for title in ("Speechmap targets", "Gain (2cc)", "2ccm", "Test box gain", "HA-1 gain")
+        ),
         (f"Targets in dB SPL|Hz,50,65,80|{ROWS}", "line 3: .* not output levels"),
         (f"Hz,50,65,80|,dB SPL,dB SPL,dB SPL|{ROWS}", "line 3: .* not output levels"),
         (f"Hz,Uscita 50,Uscita 65,Uscita 80|{ROWS}", "'Uscita 50' has a heading that is not"),

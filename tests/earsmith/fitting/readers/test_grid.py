@@ -41,6 +41,28 @@ def test_a_sheet_is_named_for_its_ear_its_kind_or_its_person(workbook):
         Audiogram.load(path)
 
 
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"UCL": [["Left", 90], ["Right", 70]]},
+        {"UCL": [["Hz", "Left", "Right"], [1000, 90, 70]]},
+        {"Speech": [["Ear", "SRT", "UCL"], ["Left", 30, 90]]},
+        {"Sheet2": [["Hz", "Left UCL"], [1000, 90], [2000, None]]},
+    ],
+)
+def test_discomfort_on_another_sheet_counts(workbook, sheets):
+    audiogram = Audiogram.load(workbook(Sheet1=[["Left ear"], *ROWS], **sheets), "left")
+    assert audiogram.measured_discomfort_db_hl() == {1000: 90}
+
+
+def test_a_hidden_sheet_is_not_read(workbook):
+    path = workbook(Template=[[hz, 0] for hz, _ in ROWS[1:]], Left=ROWS)
+    book = openpyxl.load_workbook(path)
+    book["Template"].sheet_state = "hidden"
+    book.save(path)
+    assert Audiogram.load(path).loss_db_hl == (20, 32.5, 50)
+
+
 def test_an_error_in_a_cell_is_not_an_empty_cell(workbook):
     with pytest.raises(EarsmithError, match="sheet 'Left', row 5: '#REF!' at 4000 Hz"):
         Audiogram.load(workbook(Left=[*ROWS, [4000, "#REF!"]]))
