@@ -12,8 +12,8 @@ import time
 from itertools import repeat
 
 import earsmith
+from earsmith.audiology.audiogram import Audiogram
 from earsmith.auditory.sound import FRAME_S, at_level, features
-from earsmith.fitting.audiogram import Audiogram
 
 MIN_REAL_TIME, MAX_GROWTH_MB, MAX_TRAINING_S = 30, 5, 300
 

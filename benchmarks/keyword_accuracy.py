@@ -11,18 +11,18 @@ from statistics import fmean
 import numpy as np
 
 import earsmith
+from earsmith.blocks.keyword.enrolment.background import shipped_sounds
+from earsmith.blocks.keyword.enrolment.enroll import NO_SPEECH, Enrolment
+from earsmith.blocks.keyword.enrolment.threshold import ALARMS_PER_HOUR, Landmarks
+from earsmith.blocks.keyword.evaluation import stimuli as stimuli
+from earsmith.blocks.keyword.evaluation.report import ON_TIME_S, KeywordReport
+from earsmith.blocks.keyword.evaluation.stimuli import FILLER, KEYWORD, SPEECH, WORD_DB_FS
+from earsmith.blocks.keyword.model import KeywordModel
 from earsmith.cli.common import print_table
-from earsmith.dataset import Dataset
-from earsmith.enrolment.background import shipped_sounds
-from earsmith.enrolment.enroll import NO_SPEECH, Enrolment
-from earsmith.enrolment.threshold import ALARMS_PER_HOUR, Landmarks
-from earsmith.evaluation import keyword_stimuli as stimuli
-from earsmith.evaluation.keyword_report import ON_TIME_S, KeywordReport
-from earsmith.evaluation.keyword_stimuli import FILLER, KEYWORD, SPEECH, WORD_DB_FS
-from earsmith.evaluation.mixing import Sound, blocks_in, load_sounds, pick, to_pcm
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.keyword_model import KeywordModel
-from earsmith.progress import Tally
+from earsmith.io.progress import Tally
+from earsmith.recordings.dataset import Dataset
+from earsmith.stimuli.mixing import Sound, blocks_in, load_sounds, pick, to_pcm
 
 SHARES = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
 RHYMED = "hey_chatterbox"

@@ -13,10 +13,10 @@ from pocketsphinx import Decoder
 from speed import synthetic_takes
 
 import earsmith
+from earsmith.blocks.keyword.enrolment.enroll import RECIPES
 from earsmith.cli.common import print_table
-from earsmith.enrolment.enroll import RECIPES
-from earsmith.evaluation.mixing import Pcm
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
+from earsmith.stimuli.mixing import Pcm
 
 LENGTHS_S = (2, 60, 600)
 

@@ -12,21 +12,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import lfilter
 
-from earsmith.audio import read_audio
+from earsmith.blocks.keyword.enrolment import thesis
+from earsmith.blocks.keyword.enrolment.listening import listen, peaks
+from earsmith.blocks.keyword.enrolment.threshold import APART_STEPS, END_STEPS, STEPS_PER_S
+from earsmith.blocks.keyword.evaluation import stimuli as stimuli
 from earsmith.cli.common import print_table
-from earsmith.dataset import Dataset
-from earsmith.enrolment import thesis
-from earsmith.enrolment.listening import listen, peaks
-from earsmith.enrolment.threshold import APART_STEPS, END_STEPS, STEPS_PER_S
-from earsmith.evaluation import keyword_stimuli as stimuli
-from earsmith.evaluation.mixing import Pcm, Sound, load_sounds
 from earsmith.fixedpoint.blocks import keyword
 from earsmith.fixedpoint.blocks.frontend import band_levels
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
-from earsmith.progress import Tally
-from earsmith.training.baum_welch import fit_ergodic
-from earsmith.training.quantiser import Floats, lloyd, nearest
+from earsmith.io.progress import Tally
+from earsmith.learning.baum_welch import fit_ergodic
+from earsmith.learning.quantiser import Floats, lloyd, nearest
+from earsmith.recordings.audio import read_audio
+from earsmith.recordings.dataset import Dataset
+from earsmith.stimuli.mixing import Pcm, Sound, load_sounds
 
 WARP = 0.57553  # the closest fit to the Bark scale at 16 kHz
 SECTIONS, HOP = 512, 256  # frames that overlap by half, at the firmware's 16 ms

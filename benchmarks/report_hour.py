@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import earsmith
-from earsmith.audio import audio_writer
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
+from earsmith.recordings.audio import audio_writer
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from earsmith import Dataset, evaluate_scene, train_scene
-from earsmith.evaluation.report import SceneReport
-from earsmith.training.scene import STANDARD_CLASSES
+from earsmith.blocks.scene.evaluation.report import SceneReport
+from earsmith.blocks.scene.training.train import STANDARD_CLASSES
 
 FOLDS = 3
 TRIALS = 120  # per class and fold

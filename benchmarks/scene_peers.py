@@ -18,13 +18,13 @@ from scipy.ndimage import convolve1d
 from threadpoolctl import threadpool_limits
 
 import earsmith
+from earsmith.blocks.scene.models.hmm import HmmModel
 from earsmith.cli.common import print_table
-from earsmith.evaluation.mixing import FULL_SCALE_DB_SPL, Pcm
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.blocks.scene import QUIET_BANDS, SceneParameters
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.fixedpoint.stages.spectrum import BAND_EDGES, BANDS, POWER_GAIN_LOG2, SIZE, WINDOW
-from earsmith.scene_model.hmm import HmmModel
+from earsmith.stimuli.mixing import FULL_SCALE_DB_SPL, Pcm
 
 Array: TypeAlias = NDArray[Any]
 

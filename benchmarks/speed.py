@@ -23,10 +23,10 @@ import soundfile
 import soxr
 
 import earsmith
-from earsmith.audio import audio_writer
 from earsmith.cli.common import print_table
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.plotting import save_figure
+from earsmith.io.plotting import save_figure
+from earsmith.recordings.audio import audio_writer
 
 HOUR_S = 3600
 TIMING_SLACK = 1.5  # for a busy machine

@@ -11,74 +11,74 @@ if TYPE_CHECKING:
     from earsmith.analysis.box import measure as measure
     from earsmith.analysis.review import report as report
     from earsmith.analysis.timeline import timeline as timeline
-    from earsmith.audio import read_audio as read_audio
+    from earsmith.audiology.audiogram import Audiogram as Audiogram
     from earsmith.auditory.cochleogram import cochleograms as cochleograms
     from earsmith.auditory.comparison import compare_listeners as compare_listeners
     from earsmith.auditory.ear import Ear as Ear
     from earsmith.auditory.recogniser import Recogniser as Recogniser
     from earsmith.auditory.table import phone_table as phone_table
     from earsmith.auditory.training import train_recogniser as train_recogniser
-    from earsmith.checks import SYNTHETIC_CLIP as SYNTHETIC_CLIP
-    from earsmith.checks import budget as budget
-    from earsmith.checks import verify as verify
-    from earsmith.checks import verify_dump as verify_dump
+    from earsmith.blocks.agc.fit import fit as fit
+    from earsmith.blocks.agc.migration import convert_fitting as convert_fitting
+    from earsmith.blocks.keyword.enrolment.enroll import enroll as enroll
+    from earsmith.blocks.keyword.evaluation.evaluate import evaluate_keyword as evaluate_keyword
+    from earsmith.blocks.keyword.model import KeywordModel as KeywordModel
+    from earsmith.blocks.scene.evaluation.evaluate import evaluate_scene as evaluate_scene
+    from earsmith.blocks.scene.feature_study import study_features as study_features
+    from earsmith.blocks.scene.models import SceneModel as SceneModel
+    from earsmith.blocks.scene.training.train import train_scene as train_scene
+    from earsmith.blocks.spectra.spec import read_spectra as read_spectra
+    from earsmith.blocks.telephone.evaluation import evaluate_telephone as evaluate_telephone
+    from earsmith.blocks.telephone.training import train_telephone as train_telephone
     from earsmith.codegen.engines import open_engine as open_engine
-    from earsmith.dataset import Dataset as Dataset
     from earsmith.design import Design as Design
     from earsmith.design import init as init
-    from earsmith.emulate import run as run
-    from earsmith.enrolment.enroll import enroll as enroll
-    from earsmith.evaluation.feature_study import study_features as study_features
-    from earsmith.evaluation.keyword import evaluate_keyword as evaluate_keyword
-    from earsmith.evaluation.scene import evaluate_scene as evaluate_scene
-    from earsmith.evaluation.telephone import evaluate_telephone as evaluate_telephone
-    from earsmith.export import generate as generate
-    from earsmith.fitting.audiogram import Audiogram as Audiogram
-    from earsmith.fitting.fit import fit as fit
-    from earsmith.fitting.migration import convert_fitting as convert_fitting
+    from earsmith.firmware.checks import SYNTHETIC_CLIP as SYNTHETIC_CLIP
+    from earsmith.firmware.checks import budget as budget
+    from earsmith.firmware.checks import verify as verify
+    from earsmith.firmware.checks import verify_dump as verify_dump
+    from earsmith.firmware.generate import generate as generate
+    from earsmith.firmware.run import run as run
     from earsmith.fixedpoint.errors import EarsmithError as EarsmithError
-    from earsmith.keyword_model import KeywordModel as KeywordModel
-    from earsmith.scene_model import SceneModel as SceneModel
-    from earsmith.spectra import read_spectra as read_spectra
-    from earsmith.training.scene import train_scene as train_scene
-    from earsmith.training.telephone import train_telephone as train_telephone
+    from earsmith.recordings.audio import read_audio as read_audio
+    from earsmith.recordings.dataset import Dataset as Dataset
 
 _HOMES = {
-    "SYNTHETIC_CLIP": "checks",
-    "Audiogram": "fitting.audiogram",
-    "Dataset": "dataset",
+    "SYNTHETIC_CLIP": "firmware.checks",
+    "Audiogram": "audiology.audiogram",
+    "Dataset": "recordings.dataset",
     "Design": "design",
     "Ear": "auditory.ear",
     "EarsmithError": "fixedpoint.errors",
-    "KeywordModel": "keyword_model",
+    "KeywordModel": "blocks.keyword.model",
     "Recogniser": "auditory.recogniser",
-    "SceneModel": "scene_model",
+    "SceneModel": "blocks.scene.models",
     "analyze": "analysis.behaviour",
-    "budget": "checks",
+    "budget": "firmware.checks",
     "cochleograms": "auditory.cochleogram",
     "compare_listeners": "auditory.comparison",
-    "convert_fitting": "fitting.migration",
-    "enroll": "enrolment.enroll",
-    "evaluate_keyword": "evaluation.keyword",
-    "evaluate_scene": "evaluation.scene",
-    "evaluate_telephone": "evaluation.telephone",
-    "fit": "fitting.fit",
-    "generate": "export",
+    "convert_fitting": "blocks.agc.migration",
+    "enroll": "blocks.keyword.enrolment.enroll",
+    "evaluate_keyword": "blocks.keyword.evaluation.evaluate",
+    "evaluate_scene": "blocks.scene.evaluation.evaluate",
+    "evaluate_telephone": "blocks.telephone.evaluation",
+    "fit": "blocks.agc.fit",
+    "generate": "firmware.generate",
     "init": "design",
     "measure": "analysis.box",
     "open_engine": "codegen.engines",
     "phone_table": "auditory.table",
-    "read_audio": "audio",
-    "read_spectra": "spectra",
+    "read_audio": "recordings.audio",
+    "read_spectra": "blocks.spectra.spec",
     "report": "analysis.review",
-    "run": "emulate",
-    "study_features": "evaluation.feature_study",
+    "run": "firmware.run",
+    "study_features": "blocks.scene.feature_study",
     "timeline": "analysis.timeline",
     "train_recogniser": "auditory.training",
-    "train_scene": "training.scene",
-    "train_telephone": "training.telephone",
-    "verify": "checks",
-    "verify_dump": "checks",
+    "train_scene": "blocks.scene.training.train",
+    "train_telephone": "blocks.telephone.training",
+    "verify": "firmware.checks",
+    "verify_dump": "firmware.checks",
 }
 __all__ = list(_HOMES)
 

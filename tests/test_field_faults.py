@@ -225,7 +225,7 @@ def test_generating_again_completes_an_interrupted_folder(tmp_path, monkeypatch)
         earsmith.generate(tmp_path / name, design)
     old, new = contents(tmp_path / "old"), contents(tmp_path / "new")
     with monkeypatch.context() as patch:
-        patch.setattr("earsmith.export.write_text", write_three)
+        patch.setattr("earsmith.firmware.generate.write_text", write_three)
         with pytest.raises(KeyboardInterrupt):
             earsmith.generate(tmp_path / "old", designs[1])
     assert contents(tmp_path / "old").items() <= old.items() | new.items()

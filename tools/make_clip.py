@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from piper import PiperVoice
 from scipy import signal
 
-from earsmith.audio import audio_writer
-from earsmith.files import write_text
+from earsmith.io.files import write_text
+from earsmith.recordings.audio import audio_writer
 
 Signal = NDArray[np.float64]
 

@@ -12,26 +12,26 @@ from functools import partial
 
 import numpy as np
 
-from earsmith.audio import read_audio
-from earsmith.dataset import Dataset, Recording
-from earsmith.enrolment import thesis
-from earsmith.enrolment.background import (
+from earsmith.blocks.keyword.enrolment import thesis
+from earsmith.blocks.keyword.enrolment.background import (
     MODEL_PATH,
     Background,
     ErgodicHmm,
     HmmBackground,
     TemplateBackground,
 )
-from earsmith.enrolment.listening import listen
-from earsmith.enrolment.sound_model import CLIP_FRAMES, SoundModel
-from earsmith.enrolment.sounds import SoundModels, Sounds
-from earsmith.evaluation.mixing import Sound, to_pcm
+from earsmith.blocks.keyword.enrolment.listening import listen
+from earsmith.blocks.keyword.enrolment.sound_model import CLIP_FRAMES, SoundModel
+from earsmith.blocks.keyword.enrolment.sounds import SoundModels, Sounds
 from earsmith.fixedpoint.blocks import keyword
 from earsmith.fixedpoint.blocks.frontend import band_levels
 from earsmith.fixedpoint.formats import IntArray, quantise
 from earsmith.fixedpoint.stage import Field
-from earsmith.training.baum_welch import fit_ergodic
-from earsmith.training.quantiser import Floats, lloyd
+from earsmith.learning.baum_welch import fit_ergodic
+from earsmith.learning.quantiser import Floats, lloyd
+from earsmith.recordings.audio import read_audio
+from earsmith.recordings.dataset import Dataset, Recording
+from earsmith.stimuli.mixing import Sound, to_pcm
 
 NOISES = ("traffic", "babble", "other")
 RMS = 328  # 70 dB SPL

@@ -1,5 +1,5 @@
 """Seeing what a hearing aid does: from its recordings, in a test box, and in a report."""
 
-from earsmith.plotting import survive_an_inherited_backend
+from earsmith.io.plotting import survive_an_inherited_backend
 
 survive_an_inherited_backend()  # The modules here that draw import matplotlib at their top.

@@ -15,13 +15,13 @@ from earsmith.analysis.dynamics import Compressor, fit_compressor
 from earsmith.analysis.labels import Label, read_labels, sources_at
 from earsmith.analysis.levels import SILENCE_DB, band_powers, decibels, rounded, spectra_db
 from earsmith.analysis.recordings import Recordings
-from earsmith.audio import AudioSource
+from earsmith.audiology.acoustics import EAR_HZ, OPEN_EAR_DB, on_log_frequency
 from earsmith.design import Design, DesignSource
-from earsmith.documents import unknown
-from earsmith.files import StrPath
-from earsmith.fitting.acoustics import EAR_HZ, OPEN_EAR_DB, on_log_frequency
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
+from earsmith.io.documents import unknown
+from earsmith.io.files import StrPath
+from earsmith.recordings.audio import AudioSource
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

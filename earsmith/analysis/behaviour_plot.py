@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 
 from earsmith.analysis.behaviour import Analysis
 from earsmith.analysis.labels import REST
-from earsmith.plotting import PALETTE, at_least, frequency_axis, shortened, styled
+from earsmith.io.plotting import PALETTE, at_least, frequency_axis, shortened, styled
 
 _MARKERS = "os^DvP<X"  # so that the sources differ in more than colour
 

@@ -17,15 +17,15 @@ from earsmith.analysis.held_program import holding
 from earsmith.analysis.levels import bin_powers, decibels, rounded
 from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.true_peak import TruePeakMeter
+from earsmith.audiology.transducers import Transducers
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
-from earsmith.fitting.transducers import Transducers
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
-from earsmith.progress import Progress, Tally
+from earsmith.io.progress import Progress, Tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earsmith.analysis import box
-from earsmith.plotting import PALETTE, at_least, frequency_axis, new_figure
+from earsmith.io.plotting import PALETTE, at_least, frequency_axis, new_figure
 
 
 def plot_measurement(result: box.Measurement) -> Figure:

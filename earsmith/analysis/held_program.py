@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from earsmith.design import Design
-from earsmith.documents import unknown
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
+from earsmith.io.documents import unknown
 
 NO_LABEL = -1
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.files import StrPath, decoded
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray, IntArray
-from earsmith.plotting import CONTROLS_TO_SPACES
+from earsmith.io.files import StrPath, decoded
+from earsmith.io.plotting import CONTROLS_TO_SPACES
 
 MAX_SOURCES = 7  # as many as there are colours that everyone can tell apart
 REST = "(other)"

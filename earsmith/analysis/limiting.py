@@ -10,7 +10,7 @@ from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.limiter import Limiter
-from earsmith.plotting import new_figure
+from earsmith.io.plotting import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,11 +14,11 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from earsmith.analysis.review import Report
-from earsmith.checks import SYNTHETIC_CLIP
 from earsmith.codegen.budget import MEASURES, TOTAL
+from earsmith.firmware.checks import SYNTHETIC_CLIP
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
-from earsmith.plotting import write_figure
+from earsmith.io.plotting import write_figure
 
 LISTED_EVENTS = 500
 _PLAYBACK_RMS, _PLAYBACK_PEAK = 0.05, 0.9  # of full scale

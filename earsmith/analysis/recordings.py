@@ -6,8 +6,8 @@ import numpy as np
 
 from earsmith.analysis.delay import Samples, find_delay
 from earsmith.analysis.levels import linear_share
-from earsmith.audio import MOST_OVERLOAD, AudioSource, AudioStream, require_unit_scale
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.recordings.audio import MOST_OVERLOAD, AudioSource, AudioStream, require_unit_scale
 
 SHORTEST_S, LONGEST_S = 1, 3600
 HIGHEST_RATE_HZ = 48_000

@@ -15,18 +15,18 @@ from earsmith.analysis.box import Measurement, measure
 from earsmith.analysis.limiting import Limiting
 from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.timeline import Timeline, timeline
-from earsmith.audio import AudioSource
-from earsmith.checks import SYNTHETIC_CLIP, budget, verify
+from earsmith.blocks.agc.fit import Fit, fit
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.engines import TARGETS
 from earsmith.codegen.verify import Verification
 from earsmith.design import Design, DesignSource
-from earsmith.documents import unknown
-from earsmith.files import StrPath, refuse_overwrite, write_text
-from earsmith.fitting.fit import Fit, fit
+from earsmith.firmware.checks import SYNTHETIC_CLIP, budget, verify
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.progress import Progress, Tally
+from earsmith.io.documents import unknown
+from earsmith.io.files import StrPath, refuse_overwrite, write_text
+from earsmith.io.progress import Progress, Tally
+from earsmith.recordings.audio import AudioSource
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

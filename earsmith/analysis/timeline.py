@@ -9,11 +9,10 @@ import numpy as np
 from earsmith.analysis.levels import bin_powers, decibels
 from earsmith.analysis.limiting import LimiterWatch, Limiting
 from earsmith.analysis.true_peak import TruePeakMeter
-from earsmith.audio import AudioSource, AudioStream
+from earsmith.audiology.transducers import Response
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Event
 from earsmith.design import Design, DesignSource
-from earsmith.fitting.transducers import Response
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, signed_bits
@@ -21,7 +20,8 @@ from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.decision import probabilities_q15
 from earsmith.fixedpoint.stages.two_source import FULL_FOCUS_Q15, TwoSource
-from earsmith.progress import Progress, reporting
+from earsmith.io.progress import Progress, reporting
+from earsmith.recordings.audio import AudioSource, AudioStream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earsmith.analysis.timeline import Timeline
-from earsmith.plotting import PALETTE, at_least, new_figure, shortened
+from earsmith.io.plotting import PALETTE, at_least, new_figure, shortened
 
 _Panel: TypeAlias = tuple[float, Callable[[Axes, Timeline], None]]  # inches, and what draws it
 

@@ -11,7 +11,7 @@ passive, and since the rule adds no energy, no input can make it unstable.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earsmith.fitting.acoustics import Floats
+from earsmith.audiology.acoustics import Floats
 from earsmith.fixedpoint.jit import kernel
 
 SECTIONS = 44

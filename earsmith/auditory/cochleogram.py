@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from earsmith.audio import AudioSource, AudioStream
 from earsmith.auditory.ear import PLACES_HZ, RATES
 from earsmith.auditory.feedback import COMMANDS, MAX_EFFERENT_DB
 from earsmith.auditory.listening import AIDED, NORMAL, UNAIDED, AudiogramSource, Listeners
@@ -14,7 +13,8 @@ from earsmith.auditory.sound import FRAME_S, NORMAL_DB_SPL, Singles, at_level
 from earsmith.auditory.speech import MAX_S, MIN_S
 from earsmith.design import DesignSource
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.plotting import literal, new_figure
+from earsmith.io.plotting import literal, new_figure
+from earsmith.recordings.audio import AudioSource, AudioStream
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

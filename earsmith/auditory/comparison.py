@@ -16,10 +16,10 @@ from earsmith.auditory.scoring import Score, score
 from earsmith.auditory.sound import NORMAL_DB_SPL, check_level
 from earsmith.auditory.speech import read_speech
 from earsmith.design import Design, DesignSource
-from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.plotting import new_figure
-from earsmith.progress import Progress, Tally
+from earsmith.io.files import StrPath
+from earsmith.io.plotting import new_figure
+from earsmith.io.progress import Progress, Tally
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

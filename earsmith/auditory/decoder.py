@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.sound import Singles
-from earsmith.fitting.acoustics import Floats
 
 MIN_FRAMES = 3
 # Chosen on speakers held out of the training split.

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from earsmith.audiology.acoustics import Floats, threshold_db_spl
+from earsmith.audiology.audiogram import Audiogram
 from earsmith.auditory.cochlea import NORMAL_OHC_GAIN, SECTIONS, Cochlea
 from earsmith.auditory.feedback import COMMANDS, Feedback
 from earsmith.auditory.hair_cells import MEDIUM_RATE, HairCells
@@ -18,8 +20,6 @@ from earsmith.auditory.middle_ear import (
     transmission,
 )
 from earsmith.auditory.sound import FEATURES, FRAME_S, FRAME_SAMPLES, Singles, whole_frames
-from earsmith.fitting.acoustics import Floats, threshold_db_spl
-from earsmith.fitting.audiogram import Audiogram
 
 RATES = slice(COMMANDS, FEATURES)  # a frame's firing rates, base first, after its commands in dB
 

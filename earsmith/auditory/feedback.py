@@ -5,8 +5,8 @@ Each is a slow regulator of a mean firing rate, and its command is an attenuatio
 
 import numpy as np
 
+from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.cochlea import SECTIONS
-from earsmith.fitting.acoustics import Floats
 
 BANDS = 3
 COMMANDS = 1 + BANDS

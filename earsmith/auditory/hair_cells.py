@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.fitting.acoustics import Floats
+from earsmith.audiology.acoustics import Floats
 from earsmith.fixedpoint.jit import kernel
 
 # Per second: the paper's y, l, r, x and h. A full pool of transmitter, its M, is 1.

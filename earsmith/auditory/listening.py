@@ -5,17 +5,17 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from earsmith.audio import read_audio
+from earsmith.audiology.acoustics import Floats
+from earsmith.audiology.audiogram import Audiogram
+from earsmith.audiology.audiogram import AudiogramSource as GivenAudiogram
 from earsmith.auditory.ear import Ear
 from earsmith.auditory.sound import FRAME_SAMPLES, Singles, features
 from earsmith.design import Design, DesignSource
-from earsmith.emulate import run
-from earsmith.evaluation.mixing import sampled_at, to_pcm
-from earsmith.fitting.acoustics import Floats
-from earsmith.fitting.audiogram import Audiogram
-from earsmith.fitting.audiogram import AudiogramSource as GivenAudiogram
+from earsmith.firmware.run import run
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
+from earsmith.recordings.audio import read_audio
+from earsmith.stimuli.mixing import sampled_at, to_pcm
 
 NORMAL, UNAIDED, AIDED = "normal", "unaided", "aided"
 SETTLE_S = 20

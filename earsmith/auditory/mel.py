@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.cochlea import APEX_HZ, BASE_HZ
 from earsmith.auditory.sound import FEATURES, FRAME_SAMPLES, Singles, whole_frames
-from earsmith.fitting.acoustics import Floats
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
 _WINDOW = np.hanning(2 * FRAME_SAMPLES + 1)[:-1]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.fitting.acoustics import EAR_HZ, OPEN_EAR_DB, Floats, on_log_frequency
+from earsmith.audiology.acoustics import EAR_HZ, OPEN_EAR_DB, Floats, on_log_frequency
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from earsmith.files import StrPath, read_text
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.io.files import StrPath, read_text
 
 UNSCORED = "unk"
 PHONE_PATTERN = r"[^\s\d,;|\"'][^\s,;|\"]{0,15}"

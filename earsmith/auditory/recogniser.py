@@ -14,10 +14,10 @@ from earsmith.auditory.mel import MelFilterbank
 from earsmith.auditory.network import ROWS, STATES, Network
 from earsmith.auditory.phones import PHONE_PATTERN, Segment
 from earsmith.auditory.sound import FEATURES, FRAME_S, Hearing, Singles
-from earsmith.documents import unknown
-from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.model_file import MODELS, ModelFile, require_length, require_shape
+from earsmith.io.documents import unknown
+from earsmith.io.files import StrPath
+from earsmith.io.model_file import MODELS, ModelFile, require_length, require_shape
 
 HEARINGS: dict[str, Callable[[], Hearing]] = {
     "normal": Ear.normal,

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from earsmith.fitting.acoustics import Floats
+from earsmith.audiology.acoustics import Floats
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 

@@ -5,11 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from earsmith.audio import AudioStream, read_audio
+from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.phones import Segment, in_phone_set, read_phones
 from earsmith.auditory.sound import FRAME_S, at_level
-from earsmith.class_folders import Layout
-from earsmith.dataset import (
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.io.files import StrPath
+from earsmith.recordings.audio import AudioStream, read_audio
+from earsmith.recordings.class_folders import Layout
+from earsmith.recordings.dataset import (
     AUDIO_SUFFIXES,
     Dataset,
     Recording,
@@ -19,10 +22,7 @@ from earsmith.dataset import (
     plain_name,
     require_held_out,
 )
-from earsmith.files import StrPath
-from earsmith.fitting.acoustics import Floats
-from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.splits import TEST, TRAIN, standing_in_for_test
+from earsmith.recordings.splits import TEST, TRAIN, standing_in_for_test
 
 MIN_S, MAX_S = 8 * FRAME_S, 300
 

@@ -11,9 +11,9 @@ from earsmith.auditory.scoring import RATES, Score, score
 from earsmith.auditory.sound import NORMAL_DB_SPL, check_level, features
 from earsmith.auditory.speech import Utterance, read_speech, read_utterances
 from earsmith.auditory.training import checked_steps, train_seeds, training_ticks
-from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.progress import Progress, Tally
+from earsmith.io.files import StrPath
+from earsmith.io.progress import Progress, Tally
 
 MAX_SEEDS = 100
 

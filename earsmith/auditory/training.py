@@ -28,12 +28,12 @@ from earsmith.auditory.sound import (
     features,
 )
 from earsmith.auditory.speech import Utterance, read_utterances
-from earsmith.documents import check
-from earsmith.evaluation.mixing import seeded
-from earsmith.files import StrPath
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.progress import Progress, Tally
+from earsmith.io.documents import check
+from earsmith.io.files import StrPath
+from earsmith.io.progress import Progress, Tally
+from earsmith.stimuli.mixing import seeded
 
 # Scarce speech is played several times, each in another voice, colour and level.
 MAX_PLAYS, ENOUGH_S = 8, 7000

@@ -14,8 +14,8 @@ from earsmith.cli import analysis, demo, ear, emulate, evaluate, firmware, fit, 
 from earsmith.cli.common import held_notes, note
 from earsmith.cli.streams import tolerant_streams
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.notes import log
-from earsmith.signals import tidy_termination
+from earsmith.io.notes import log
+from earsmith.io.signals import tidy_termination
 
 app = typer.Typer(
     add_completion=False,

@@ -16,9 +16,9 @@ from earsmith.cli.common import (
     print_table,
     progress_bar,
 )
-from earsmith.files import StrPath, refuse_overwrite, write_text
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.plotting import FORMATS, save_figure
+from earsmith.io.files import StrPath, refuse_overwrite, write_text
+from earsmith.io.plotting import FORMATS, save_figure
 
 if TYPE_CHECKING:
     from earsmith.analysis.behaviour import Analysis

@@ -10,7 +10,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
-from earsmith.progress import Progress
+from earsmith.io.progress import Progress
 
 DesignOption: TypeAlias = Annotated[
     Path | None,

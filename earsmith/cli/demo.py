@@ -17,11 +17,11 @@ _EXCERPT_START_S = 13  # across the start of the traffic
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith-demo")) -> None:
     """Run, generate, verify and measure a hearing aid on a synthetic clip, and write a report."""
     from earsmith.analysis.review import CHECKED_S, Checks
-    from earsmith.audio import audio_writer
     from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
     from earsmith.codegen.engines import CORTEX_M, TARGETS
     from earsmith.design import FILE_NAME
-    from earsmith.files import atomic_write, read_text, write_text
+    from earsmith.io.files import atomic_write, read_text, write_text
+    from earsmith.recordings.audio import audio_writer
 
     design, clip = folder / FILE_NAME, folder / earsmith.SYNTHETIC_CLIP.name
     if not design.exists():

@@ -16,11 +16,11 @@ from earsmith.cli.common import (
     progress_bar,
 )
 from earsmith.cli.train import SeedOption, ShareAlikeOption
-from earsmith.files import atomic_write, refuse_overwrite
-from earsmith.plotting import check_picture, save_figure
+from earsmith.io.files import atomic_write, refuse_overwrite
+from earsmith.io.plotting import check_picture, save_figure
 
 if TYPE_CHECKING:
-    from earsmith.fitting.audiogram import Audiogram, Ear
+    from earsmith.audiology.audiogram import Audiogram, Ear
 
 app = typer.Typer(help="Listen through a model of the ear.", no_args_is_help=True)
 
@@ -194,7 +194,7 @@ def train(
 def _audiogram(
     name: str | None, side: str | None, person: str | None, date: str | None
 ) -> "Audiogram | None":
-    from earsmith.fitting.audiogram import Audiogram
+    from earsmith.audiology.audiogram import Audiogram
 
     if name:
         return Audiogram.load(name, cast("Ear | None", side), person=person, date=date)

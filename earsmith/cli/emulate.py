@@ -18,13 +18,13 @@ from earsmith.cli.common import (
     progress_bar,
 )
 from earsmith.cli.streams import reader_left
-from earsmith.files import check_outputs
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.plotting import figure_format, save_figure
+from earsmith.io.files import check_outputs
+from earsmith.io.plotting import figure_format, save_figure
 
 if TYPE_CHECKING:
+    from earsmith.blocks.spectra.spec import SceneSpectra
     from earsmith.codegen.engines.base import Event
-    from earsmith.spectra import SceneSpectra
 
 
 def print_event(event: "Event") -> None:

@@ -19,11 +19,11 @@ from earsmith.cli.common import (
     progress_bar,
 )
 from earsmith.cli.train import AsRecordedOption, DataArgument, SeedOption
-from earsmith.files import StrPath
-from earsmith.plotting import check_picture, save_figure
+from earsmith.io.files import StrPath
+from earsmith.io.plotting import check_picture, save_figure
 
 if TYPE_CHECKING:
-    from earsmith.evaluation.report import SceneReport
+    from earsmith.blocks.scene.evaluation.report import SceneReport
 
 app = typer.Typer(help="Score a model on labelled recordings.", no_args_is_help=True)
 

@@ -17,7 +17,7 @@ from earsmith.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from earsmith.fitting.fit import Fit
+    from earsmith.blocks.agc.fit import Fit
 
 
 def fit(
@@ -44,8 +44,8 @@ def fit(
     as_json: JsonOption = False,
 ) -> None:
     """Fit the AGC to a listener, and compare the gain it gives with the target."""
-    from earsmith.files import check_outputs
-    from earsmith.plotting import figure_format, save_figure
+    from earsmith.io.files import check_outputs
+    from earsmith.io.plotting import figure_format, save_figure
 
     result = earsmith.fit(
         audiogram, design, rule=rule, ear=ear, person=person, date=date, gain_table=gain_table
@@ -78,7 +78,7 @@ def convert(
 
 
 def _print(result: "Fit") -> None:
-    from earsmith.fitting.fit import MOST_OVER_DB, MOST_UNDER_DB
+    from earsmith.blocks.agc.fit import MOST_OVER_DB, MOST_UNDER_DB
 
     if result.reading:
         print(*result.reading, sep="\n", end="\n\n")

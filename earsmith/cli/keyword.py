@@ -19,7 +19,7 @@ from earsmith.cli.evaluate import check_plot
 from earsmith.cli.train import DataArgument, SeedOption
 
 if TYPE_CHECKING:
-    from earsmith.evaluation.keyword_report import KeywordReport
+    from earsmith.blocks.keyword.evaluation.report import KeywordReport
 
 
 def enroll(
@@ -37,8 +37,8 @@ def enroll(
     channel: ChannelOption = None,
 ) -> None:
     """Learn a keyword from the wearer's takes of it, for the design's sample rate."""
-    from earsmith.dataset import AUDIO_SUFFIXES
-    from earsmith.files import refuse_overwrite
+    from earsmith.io.files import refuse_overwrite
+    from earsmith.recordings.dataset import AUDIO_SUFFIXES
 
     # After `-o takes/*.wav`, the first take is the output and no longer an input.
     if output.suffix.lower() in AUDIO_SUFFIXES:

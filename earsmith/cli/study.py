@@ -10,7 +10,7 @@ from earsmith.cli.common import ChannelOption, JsonOption, print_table, progress
 from earsmith.cli.train import DataArgument, SeedOption
 
 if TYPE_CHECKING:
-    from earsmith.evaluation.feature_study import Score
+    from earsmith.blocks.scene.feature_study import Score
 
 
 def features(
@@ -22,7 +22,7 @@ def features(
     channel: ChannelOption = None,
 ) -> None:
     """Repeat table 1 of the two-layer MLP's paper: 13 features, alone and together."""
-    from earsmith.evaluation.feature_study import BEST
+    from earsmith.blocks.scene.feature_study import BEST
 
     with progress_bar("studying") as progress:
         rows = earsmith.study_features(

@@ -31,7 +31,7 @@ def _open(
     data: Path, design: Path | None, output: Path, block: str
 ) -> "tuple[earsmith.Dataset, earsmith.Design]":
     """The inputs, none of which `output` may be."""
-    from earsmith.files import refuse_overwrite
+    from earsmith.io.files import refuse_overwrite
 
     dataset, loaded = earsmith.Dataset.open(data), earsmith.Design.load(design)
     refuse_overwrite(output, [*loaded.files_besides(block), *dataset.files])

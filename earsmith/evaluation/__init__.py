@@ -1,1 +1,1 @@
-"""Scoring models, as the integer simulator runs them, on recordings that they have not heard."""
+"""Measures of sound in floating point."""

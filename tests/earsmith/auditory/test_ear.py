@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from earsmith import EarsmithError
+from earsmith.audiology.acoustics import threshold_db_spl
+from earsmith.audiology.audiogram import Audiogram
 from earsmith.auditory.ear import PLACES_HZ, RATES, Ear
 from earsmith.auditory.feedback import Feedback
 from earsmith.auditory.mel import MelFilterbank
 from earsmith.auditory.middle_ear import MODEL_RATE_HZ, Stapedius, Transmission
 from earsmith.auditory.sound import FRAME_S, at_level, features
-from earsmith.fitting.acoustics import threshold_db_spl
-from earsmith.fitting.audiogram import Audiogram
 
 RESTING_RATE = 15.49
 NORMAL, IMPAIRED = Ear.normal(), Ear.impaired()

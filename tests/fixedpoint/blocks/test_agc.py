@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import earsmith
+from benchmarks import agc as acceptance
 from earsmith.codegen.edge_inputs import edge_inputs
-from earsmith.evaluation import agc as acceptance
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8
 from earsmith.fixedpoint.image import Verdict

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import optimize, signal, sparse
 
 import earsmith
+from benchmarks.agc import at_level, floor
+from earsmith.audiology.audiogram import STANDARD_DB_HL
+from earsmith.blocks.agc.rules import RULES
 from earsmith.codegen.edge_inputs import edge_inputs
-from earsmith.evaluation.agc import at_level, floor
-from earsmith.fitting.audiogram import STANDARD_DB_HL
-from earsmith.fitting.rules import RULES
 from earsmith.fixedpoint.image import Verdict
 from earsmith.fixedpoint.stages import true_peak as detector
 from earsmith.fixedpoint.stages.limiter import DELAY, Limiter

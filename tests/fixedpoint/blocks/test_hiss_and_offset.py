@@ -5,10 +5,10 @@ import pytest
 from scipy import signal
 
 import earsmith
-from earsmith.evaluation import agc as acceptance
-from earsmith.evaluation.agc import at_level, floor
-from earsmith.fitting.acoustics import threshold_db_spl
-from earsmith.fitting.audiogram import STANDARD_DB_HL
+from benchmarks import agc as acceptance
+from benchmarks.agc import at_level, floor
+from earsmith.audiology.acoustics import threshold_db_spl
+from earsmith.audiology.audiogram import STANDARD_DB_HL
 from earsmith.fixedpoint.stages.expander import OPEN_Q8
 from support.aids import ALGORITHMS, aid, amplified, level_db_spl, pcm, third_octaves_db_spl
 

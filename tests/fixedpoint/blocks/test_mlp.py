@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import earsmith
+from earsmith.blocks.scene.training.mlp import Ear
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import verify
 from earsmith.fixedpoint.blocks import mlp
 from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.stage import Schedule
-from earsmith.training.mlp import Ear
 from support.designs import shipped, with_edges
 
 DESIGN = {"scene": {"model": "mlp"}}

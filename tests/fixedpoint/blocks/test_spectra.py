@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import earsmith
+from benchmarks.spectra import band_db_spl, spectrum_errors
 from earsmith.codegen.verify import verify
-from earsmith.evaluation.mixing import Sound, load_sounds, seeded
-from earsmith.evaluation.spectra import band_db_spl, spectrum_errors
-from earsmith.progress import Tally
+from earsmith.io.progress import Tally
+from earsmith.stimuli.mixing import Sound, load_sounds, seeded
 from support import cli, programs
 from support.designs import with_edges
 

@@ -5,8 +5,8 @@ import pytest
 
 import earsmith
 from earsmith.codegen.verify import verify
-from earsmith.evaluation.conversation import through_handset
-from earsmith.evaluation.mixing import Sound, to_pcm
+from earsmith.stimuli.conversation import through_handset
+from earsmith.stimuli.mixing import Sound, to_pcm
 from support.designs import with_edges
 
 DESIGN = {"telephone": {}}

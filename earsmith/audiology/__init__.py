@@ -1,0 +1,1 @@
+"""Hearing and its measurement: audiograms, speech levels and transducers, and their files."""

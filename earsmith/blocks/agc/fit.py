@@ -1,0 +1,216 @@
+"""Fitting a design to a listener: the gains that it then gives, and the image that refits it."""
+
+import datetime
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from earsmith.audiology.acoustics import speech_level_db_spl
+from earsmith.audiology.audiogram import STANDARD_DB_HL, Audiogram, AudiogramSource
+from earsmith.blocks.agc.image_file import image_for, write_image
+from earsmith.blocks.agc.spec import Fitting
+from earsmith.design import Design, DesignSource, Settings
+from earsmith.firmware.checks import SYNTHETIC_CLIP
+from earsmith.fixedpoint.blocks import agc
+from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz
+from earsmith.fixedpoint.blocks.compressors import LOUD_DB_SPL, NORMAL_DB_SPL, SOFT_DB_SPL
+from earsmith.fixedpoint.blocks.frontend import band_levels, level_q8
+from earsmith.fixedpoint.blocks.tap_matrix import responses
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray, IntArray
+from earsmith.fixedpoint.simulator import Simulator
+from earsmith.fixedpoint.stages.filter_design import FilterDesign
+from earsmith.io.documents import check
+from earsmith.io.files import StrPath, refuse_overwrite
+from earsmith.recordings.audio import read_audio
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FREQUENCIES_HZ = (250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 5000, 6000)
+LEVELS_DB_SPL = (SOFT_DB_SPL, NORMAL_DB_SPL, LOUD_DB_SPL)
+MOST_OVER_DB, MOST_UNDER_DB = 3, 5  # too much gain is the worse error
+_CLEAN_SPEECH_S = 14  # at the start of the synthetic clip
+_REPEATS = 8  # of that speech; the compressor settles on all but the last
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Insertion gains by the level of speech, at `frequencies_hz`, and the parameter image."""
+
+    fitting: Fitting
+    frequencies_hz: tuple[int, ...]
+    target_db: dict[int, FloatArray]
+    achieved_db: dict[int, FloatArray]
+    delay_ms: dict[str, float]
+    image: IntArray
+    inputs: list[Path]
+
+    @property
+    def title(self) -> str:
+        audiogram, rule = self.fitting.audiogram, self.fitting.prescription.name
+        return f"{audiogram.name}, {rule}" if audiogram else rule
+
+    @property
+    def misses(self) -> list[str]:
+        """Where the gain is more than MOST_OVER_DB over the target, or MOST_UNDER_DB under."""
+        return [
+            f"{abs(error):.1f} dB {'over' if error > 0 else 'under'} at {hz} Hz, {level} dB SPL"
+            for level, target in self.target_db.items()
+            for hz, error in zip(self.frequencies_hz, self.achieved_db[level] - target, strict=True)
+            if not -MOST_UNDER_DB <= error <= MOST_OVER_DB
+        ]
+
+    @property
+    def reading(self) -> list[str]:
+        """Lines that say what was read from the audiogram and the gain table."""
+        parts = self.fitting.audiogram, self.fitting.prescription.table
+        return [line for part in parts if part for line in part.lines()]
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"audiogram": self.fitting.audiogram, "gain_table": self.fitting.prescription.table}
+        return self._record() | {key: part and part.to_json() for key, part in parts.items()}
+
+    def _record(self) -> dict[str, Any]:
+        """What is saved with the image, which travels: nothing that says whose it is."""
+        return {
+            "fitting": self.title,
+            "max_output_db_spl": self.fitting.max_output_db_spl,
+            "frequencies_hz": self.frequencies_hz,
+            "target_db": {level: x.round(1).tolist() for level, x in self.target_db.items()},
+            "achieved_db": {level: x.round(1).tolist() for level, x in self.achieved_db.items()},
+            "misses": self.misses,
+            "delay_ms": self.delay_ms,
+        }
+
+    def figure(self) -> "Figure":
+        from earsmith.blocks.agc.fit_plot import plot_fit
+
+        curves = self.frequencies_hz, self.target_db, self.achieved_db
+        return plot_fit(
+            self.title, *curves, self.fitting.audiogram, self.fitting.prescription.table
+        )
+
+    def save(self, path: StrPath) -> None:
+        """Write the image: within a fitting file if `path` ends in .json, or else by itself."""
+        refuse_overwrite(path, self.inputs)
+        write_image(path, self.image, self._record())
+
+
+def fit(
+    audiogram: AudiogramSource | None = None,
+    design: DesignSource = None,
+    *,
+    rule: str | None = None,
+    ear: str | None = None,
+    person: str | int | None = None,
+    date: str | datetime.date | None = None,
+    gain_table: StrPath | None = None,
+) -> Fit:
+    """Fit the design's AGC. What is not given here is taken from its [agc] table.
+
+    `audiogram` is a standard one's name, a file, an `Audiogram`, or losses in dB HL by frequency.
+    `ear`, `person` and `date` choose from a file that holds several.
+
+    The image is for the firmware of `design` as it stands, or with this fitting if it has no AGC.
+    """
+    design = Design.load(design)
+    choice = {"ear": ear, "person": person, "date": date}
+    fitted = _with_listener(design, audiogram, choice, rule, gain_table)
+    built = design if design.settings.agc else fitted
+    assert built.fitting
+    assert fitted.fitting
+    ceiling_db_spl = min(built.fitting.max_output_db_spl, fitted.fitting.max_output_db_spl)
+    rate_hz, gain_db = built.pipeline.sample_rate_hz, fitted.fitting.prescription.gain_db
+    return Fit(
+        replace(fitted.fitting, max_output_db_spl=ceiling_db_spl),
+        FREQUENCIES_HZ,
+        {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
+        _achieved_db(fitted),
+        {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
+        image_for(built.pipeline, {each.name: each.values for each in fitted.pipeline.settings}),
+        [*design.files, *fitted.files],
+    )
+
+
+def _with_listener(
+    design: Design,
+    audiogram: AudiogramSource | None,
+    choice: dict[str, Any],
+    rule: str | None,
+    gain_table: StrPath | None,
+) -> Design:
+    """Nothing of the design's own listener carries over to another, except the rule."""
+    tables = design.settings.model_dump(exclude_unset=True)
+    table = tables["agc"] = tables.get("agc") or {}
+    is_other = audiogram is not None or gain_table is not None
+    if is_other:
+        for key in ("audiogram", "gain_table", *choice):
+            table.pop(key, None)
+    elif not table:
+        raise EarsmithError("name an audiogram, such as N3 or a file, or a gain table")
+    elif choice["person"] is not None:
+        table.pop("date", None)
+    table.pop("rule" if gain_table is not None else "gain_table" if rule else "", None)
+    given = {"gain_table": gain_table and _anchored(gain_table), "rule": rule, **choice}
+    if isinstance(audiogram, str | os.PathLike):
+        is_standard = str(audiogram).upper() in STANDARD_DB_HL
+        given["audiogram"] = str(audiogram) if is_standard else _anchored(audiogram)
+    elif audiogram is not None:
+        given["audiogram"] = ""  # it is in no file
+    table |= {key: value for key, value in given.items() if value is not None}
+    settings = check(Settings, tables, "the fitting")
+    fitted = settings.agc
+    assert fitted
+    if audiogram is not None and not table["audiogram"]:
+        loss: Audiogram | None = Audiogram.load(
+            audiogram, fitted.ear, person=fitted.person, date=fitted.date
+        )
+    elif is_other or any(value is not None for value in choice.values()):
+        loss = fitted.load_audiogram(design.folder)
+    else:
+        loss = design.audiogram
+    return replace(design, settings=settings.model_copy(update={"agc": fitted.holding(loss)}))
+
+
+def _anchored(path: StrPath) -> str:
+    """Paths given here are relative to the current folder, not to the design's."""
+    return str(Path(path).absolute() if Path(path).exists() or Path(path).suffix else path)
+
+
+def _achieved_db(design: Design) -> dict[int, FloatArray]:
+    """What the integer AGC's filter settles to, without programs and before the limiter.
+
+    It hears the synthetic clip's speech, equalised to the standard speech spectrum. Each tick's
+    response counts by the power that the speech then has at that frequency.
+    """
+    settings = design.settings
+    assert settings.agc
+    plain = settings.agc.model_copy(update={"programs": {}, "volume": {}})
+    pipeline = replace(design, settings=Settings(audio=settings.audio, agc=plain)).pipeline
+    (filters,) = (stage for stage in pipeline.stages if isinstance(stage, FilterDesign))
+    hz, edges_hz = np.array(FREQUENCIES_HZ, float), band_edges_hz(pipeline)
+
+    rate_hz = pipeline.sample_rate_hz
+    speech = read_audio(SYNTHETIC_CLIP, rate_hz)[: _CLEAN_SPEECH_S * rate_hz]
+    frames_q8 = band_levels(speech).repeat(2, axis=0)
+    power = 2 ** (frames_q8 / 256)
+    about_mean_q8 = frames_q8 - 256 * np.log2(power.mean(axis=0))
+    weights = power[:, np.abs(band_centres_hz(pipeline) - hz[:, None]).argmin(axis=1)]
+
+    achieved, device = {}, design.transducers
+    full_scale_in, full_scale_out = device.input_full_scale_db_spl, device.output_full_scale_db_spl
+    for level in LEVELS_DB_SPL:
+        bands_db_spl = speech_level_db_spl(edges_hz[:-1], edges_hz[1:], level)
+        bands_db_spl += device.microphone.at(band_centres_hz(pipeline))
+        levels_q8 = about_mean_q8 + [level_q8(each - full_scale_in) for each in bands_db_spl]
+        heard = np.tile(levels_q8.round().astype(np.int32), (_REPEATS, 1))
+        trace = Simulator(pipeline).run_levels(heard, [filters.taps, filters.shift])
+        taps = (trace[filters.taps] / 2.0 ** trace[filters.shift])[-len(frames_q8) :]
+        gains = (taps @ responses(hz, rate_hz).T) ** 2
+        digital_db = 10 * np.log10(np.average(gains, axis=0, weights=weights))
+        achieved[level] = digital_db + full_scale_out - full_scale_in + device.gain_db(hz)
+    return achieved

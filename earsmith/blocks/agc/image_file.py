@@ -1,0 +1,66 @@
+"""A parameter image on disk: bare little-endian words for a device, or within a JSON record."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earsmith.fixedpoint import image
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.stages.limiter import Limiter
+from earsmith.io.documents import read_versioned
+from earsmith.io.files import StrPath, atomic_write, input_size, write_text
+
+FORMAT = "earsmith-fitting"
+VERSION = 1
+_MAX_BYTES = 2**16
+_REFUSALS = {
+    Verdict.OTHER_DESIGN: "was made for another design, or is no parameter image",
+    Verdict.WRONG_LENGTH: "is truncated, or has more at its end",
+    Verdict.CORRUPT: "fails its checksum",
+    Verdict.OUT_OF_RANGE: "holds a value beyond the firmware's limits",
+}
+
+
+def require_loaded(verdict: Verdict, name: object) -> None:
+    if refusal := _REFUSALS.get(verdict):
+        raise EarsmithError(f"{name} {refusal}; run `earsmith fit` with this design")
+
+
+def image_for(built: Pipeline, values: dict[str, IntArray]) -> IntArray:
+    """An image of settings by name for the firmware `built`, with the lower of the two ceilings."""
+    (most,) = (stage.threshold for stage in built.stages if isinstance(stage, Limiter))
+    return image.encode(built, values | {most.name: np.minimum(values[most.name], most.values)})
+
+
+def write_image(path: StrPath, words: IntArray, record: dict[str, Any]) -> None:
+    data = words.astype("<i2").tobytes()
+    if _is_json(path):
+        entries = {"format": FORMAT, "version": VERSION, **record, "image": data.hex()}
+        lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+        write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    else:
+        with atomic_write(path) as temporary:
+            temporary.write_bytes(data)
+
+
+def read_image(path: StrPath) -> IntArray:
+    if _is_json(path):
+        record = read_versioned(path, FORMAT, VERSION, "fitting", "`earsmith fit`")
+        try:
+            data = bytes.fromhex(record["image"])
+        except (KeyError, TypeError, ValueError):
+            raise EarsmithError(f"{path}: its image is damaged; run `earsmith fit` again") from None
+    elif input_size(path) > _MAX_BYTES:
+        raise EarsmithError(f"{path} is too large to be a parameter image")
+    else:
+        data = Path(path).read_bytes()
+    return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
+
+
+def _is_json(path: StrPath) -> bool:
+    return Path(path).suffix.lower() == ".json"

@@ -1,0 +1,198 @@
+"""Fittings of earlier releases, converted on the host: the firmware reads one format.
+
+An image of version 1 is read back into a prescription, and that is fitted anew.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from earsmith.audiology.acoustics import Floats, on_log_frequency
+from earsmith.audiology.audiogram import Audiogram
+from earsmith.blocks.agc.image_file import image_for, read_image, require_loaded, write_image
+from earsmith.blocks.agc.prescription import Prescription
+from earsmith.blocks.agc.spec import Fitting
+from earsmith.design import Design, DesignSource
+from earsmith.fixedpoint import image
+from earsmith.fixedpoint.blocks.agc import agc_block, ceiling
+from earsmith.fixedpoint.blocks.auditory_scale import (
+    HIGH_HZ,
+    KNOTS,
+    KNOTS_HZ,
+    LOW_HZ,
+    band_centres_hz,
+    between_knots,
+)
+from earsmith.fixedpoint.blocks.compressors import NORMAL_DB_SPL, DualFrontEndAgc
+from earsmith.fixedpoint.blocks.tap_matrix import responses
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, IntArray, gain_q8
+from earsmith.fixedpoint.stage import Setting
+from earsmith.fixedpoint.stages.gain_mix import MOST_GAIN_Q8
+from earsmith.fixedpoint.stages.program import Program
+from earsmith.io.files import StrPath, check_outputs
+from earsmith.io.notes import log
+
+Values: TypeAlias = dict[str, IntArray]  # by the name of the setting
+
+_MAGIC_1 = 0x4531
+_SHAPE_LIMIT_1 = {16_000: 2612, 15_625: 2619}  # of the two-source states, by sample rate
+# How much lower than today's its detectors read speech, which the wearer heard as more gain.
+_SOFTER_1_DB: dict[str, dict[float, float]] = {
+    "two-source": {500: 0, 1000: 1, 3000: 3, 4000: 0},
+    "multiband": {500: 3, 1000: 3, 2500: 8, 4000: 9},
+}
+_LEAST_LOSS_PER_GAIN = 1.3  # for normal speech, by any of the rules
+_UNCHANGED = (
+    "agc_envelope_rates_q15",
+    "agc_detectors_threshold_q8",
+    "agc_detectors_slope_q15",
+    "agc_detectors_rest_q8",
+)
+
+
+def convert_fitting(
+    fitting: StrPath | IntArray, design: DesignSource = None, *, output: StrPath | None = None
+) -> IntArray:
+    """The image that the firmware of `design` accepts, from a fitting of any release.
+
+    `fitting` is a file from `fit`, or an image's words. If `output` is given the image is written
+    there, within a record if the name ends in .json.
+    """
+    design = Design.load(design)
+    if not design.fitting:
+        raise EarsmithError("this design has nothing to refit; add [agc] to it")
+    inputs: list[StrPath] = [*design.files]
+    if isinstance(fitting, np.ndarray):
+        name, words = "the fitting", fitting
+        if words.dtype != np.int16 or words.ndim != 1:
+            raise EarsmithError("a parameter image is one row of int16")
+    else:
+        name, words = str(fitting), read_image(fitting)
+        inputs.append(fitting)
+    check_outputs([output], inputs)
+    if len(words) and words[0] == _MAGIC_1:
+        words = _fitted_anew(design, _read_version_1(design, words, name))
+        log.info(f"{name} is of an earlier release, and was converted")
+    require_loaded(image.check(design.pipeline, words), name)
+    if output:
+        write_image(output, words, {"fitting": "converted"})
+    return words
+
+
+@dataclass(frozen=True)
+class _Layout1:
+    """The settings that `design` had in version 1, if its ceiling was `ceiling_db_spl`."""
+
+    design: Design
+    ceiling_db_spl: float
+
+    @property
+    def header(self) -> list[int]:
+        device, pipeline = self.design.transducers, self.design.pipeline
+        calibration = device.input_full_scale_db_spl, device.output_full_scale_db_spl
+        actions = [s.actions.values.tolist() for s in pipeline.stages if isinstance(s, Program)]
+        meaning = str([*map(float, calibration), *actions])
+        return image.header_of(_MAGIC_1, pipeline.sample_rate_hz, self.settings, [meaning])
+
+    @property
+    def settings(self) -> list[Setting]:
+        design, device = self.design, self.design.transducers
+        assert design.settings.agc
+        limit = _SHAPE_LIMIT_1[design.sample_rate_hz]
+        law = [
+            ("law_slopes_q15", (16, 2), -16384, 16384),
+            ("law_least_q8", (16,), -2047, 0),
+            ("law_most_q8", (16,), 0, 2047),
+        ]
+        compressors: dict[str, list[tuple[str, tuple[int, ...], int, int]]] = {
+            "two-source": [
+                *law,
+                ("states_starts_q8", (3, 4), -limit - 1, limit),
+                ("states_margins_q8", (4,), 0, limit // 2),
+            ],
+            "multiband": [("envelope_rates_q15", (2,), 1, 32767), *law],
+            "dual-front-end": [
+                ("detectors_threshold_q8", (1,), 0, 15615),
+                ("detectors_slope_q15", (1,), -32768, 0),
+                ("detectors_rest_q8", (1,), 0, 2816),
+            ],
+        }
+        offset = int(gain_q8(device.input_full_scale_db_spl - device.output_full_scale_db_spl))
+        programs = [s for s in design.pipeline.settings if s.name == "agc_gains_programs_q8"]
+        top = ceiling(self.ceiling_db_spl, device.output_full_scale_db_spl)
+        rows = [
+            *compressors[design.settings.agc.algorithm],
+            ("gains_base_q8", (8,), -2048 - offset, 2815 - offset),
+            *(("gains_programs_q8", each.values.shape, -1024, 1024) for each in programs),
+            ("taps_matrix_q15", (16, 8), -16383, 16383),
+            ("limiter_ceiling", (1,), 1, top),
+        ]
+        return [
+            Setting(
+                f"agc_{name}",
+                np.zeros(shape, int).clip(low, high),
+                "",
+                (low, high),
+                500_000 if "matrix" in name else None,
+            )
+            for name, shape, low, high in rows
+        ]
+
+
+def _read_version_1(design: Design, words: IntArray, name: str) -> Values:
+    """Version 1 passed over some discomfort levels that now lower the design's own ceiling."""
+    assert design.fitting
+    assert design.settings.agc
+    layout = _Layout1(design, design.fitting.max_output_db_spl)
+    if words[: image.HEADER_WORDS].tolist() != layout.header:
+        layout = _Layout1(design, design.settings.agc.max_output_db_spl)
+    require_loaded(image.check_against(layout.header, layout, words), name)
+    return {setting.name: values for setting, values in image.decode(layout, words).items()}
+
+
+def _fitted_anew(design: Design, old: Values) -> IntArray:
+    pipeline, device, settings = design.pipeline, design.transducers, design.settings.agc
+    assert settings
+    programs_q8 = old.get("agc_gains_programs_q8", np.zeros((1, 8), int))
+    programs_db = programs_q8[1:].astype(float) * DB_PER_GAIN_Q8
+    calibration_db = device.input_full_scale_db_spl - device.output_full_scale_db_spl
+    most_db = (MOST_GAIN_Q8 - 1) * DB_PER_GAIN_Q8 - calibration_db
+    most_db -= programs_db.max(initial=0)
+
+    def gain_db(hz: Floats, speech_db_spl: Floats) -> Floats:
+        return _gain_1_db(design, old, hz.clip(LOW_HZ, HIGH_HZ), speech_db_spl).clip(max=most_db)
+
+    peak = int(old["agc_limiter_ceiling"][0]) / (32768 * 2**0.5)
+    ceiling_db_spl = device.output_full_scale_db_spl + 20 * float(np.log10(peak))
+    # The image holds no thresholds, which say how much gain the microphone's noise may have.
+    losses_db_hl = _LEAST_LOSS_PER_GAIN * gain_db(KNOTS_HZ, np.full(KNOTS, NORMAL_DB_SPL))
+    audiogram = Audiogram("converted", tuple(KNOTS_HZ), tuple(losses_db_hl.clip(0, 120)))
+    fitting = Fitting(audiogram, Prescription("converted", gain_db), ceiling_db_spl)
+    front = replace(pipeline, blocks=())
+    parameters = settings.parameters(fitting, front, pipeline.blocks[:-1], device)
+    if isinstance(dual := parameters.compressor, DualFrontEndAgc):  # It always had its own law.
+        own_law = settings.threshold_db_spl, settings.ratio
+        parameters = replace(parameters, compressor=replace(dual, own_law=own_law))
+    block = agc_block(front, replace(parameters, programs_db=programs_db))
+    values = {setting.name: setting.values for stage in block.stages for setting in stage.settings}
+    return image_for(pipeline, values | {name: old[name] for name in _UNCHANGED if name in old})
+
+
+def _gain_1_db(design: Design, old: Values, hz: Floats, speech_db_spl: Floats) -> Floats:
+    """The response of the old filter, with its knots at the old law's gains for this speech."""
+    assert design.settings.agc
+    knots_q8 = old["agc_gains_base_q8"] + np.zeros((*hz.shape, 1))
+    if "agc_law_slopes_q15" in old:
+        centres_hz = band_centres_hz(design.pipeline)
+        softer_db = on_log_frequency(centres_hz, _SOFTER_1_DB[design.settings.agc.algorithm])
+        excess_q8 = (speech_db_spl[..., None] - NORMAL_DB_SPL - softer_db) / DB_PER_GAIN_Q8
+        below_q15, above_q15 = old["agc_law_slopes_q15"].T
+        slopes = np.where(excess_q8 < 0, below_q15, above_q15) / 16384
+        changes_q8 = np.clip(excess_q8 * slopes, old["agc_law_least_q8"], old["agc_law_most_q8"])
+        shares = between_knots(centres_hz)
+        knots_q8 += changes_q8 @ (shares / shares.sum(axis=0))
+    taps = np.exp2(knots_q8 / 256) @ old["agc_taps_matrix_q15"].T / 32768
+    basis = responses(hz.ravel(), design.sample_rate_hz).reshape(taps.shape)
+    return np.asarray(20 * np.log10(np.abs(np.sum(taps * basis, axis=-1)).clip(0.01)))

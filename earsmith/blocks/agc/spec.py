@@ -1,0 +1,246 @@
+"""The design's [agc] table, and how it becomes the block's parameters."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import BeforeValidator, Discriminator, Field, PrivateAttr, Tag, model_validator
+
+from earsmith.audiology.acoustics import (
+    Floats,
+    on_log_frequency,
+    speech_level_db_spl,
+    threshold_db_spl,
+)
+from earsmith.audiology.audiogram import Audiogram
+from earsmith.audiology.readers.cells import keyed_by_frequency
+from earsmith.audiology.transducers import Transducers
+from earsmith.blocks.agc.prescription import Prescription, prescribe
+from earsmith.fixedpoint.blocks import agc
+from earsmith.fixedpoint.blocks.auditory_scale import (
+    KNOTS,
+    KNOTS_HZ,
+    LOW_HZ,
+    band_centres_hz,
+    band_edges_hz,
+)
+from earsmith.fixedpoint.blocks.compressors import (
+    NORMAL_DB_SPL,
+    Compressor,
+    DualFrontEndAgc,
+    Multiband,
+    TwoSourceAgc,
+)
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.pipeline import Block, Pipeline
+from earsmith.fixedpoint.stages.program import KEEP, YIELD
+from earsmith.io.documents import Section, lower_case_keys, unknown
+
+MAX_PROGRAMS = 64
+_LEAST_OUTPUT_DBFS = -50  # a ceiling of 146; any lower leaves the audio too few bits
+# Noise is to be 5 dB under the threshold, or at most 3 dB up. The rest is for the filter's errors.
+_INAUDIBLE_DB, _UNAMPLIFIED_DB = 9, -1
+_RUMBLE_DB = 10
+_OWN_KEYS = {
+    "two-source": set(),
+    "multiband": {"attack_ms", "release_ms"},
+    "dual-front-end": {"threshold_db_spl", "ratio"},
+}
+
+
+def in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
+    try:
+        return keyed_by_frequency(curve)
+    except EarsmithError as error:
+        raise ValueError(str(error)) from None
+
+
+_as_text = BeforeValidator(  # TOML makes a number of person = 42, and a date of date = 2024-03-15
+    lambda value: str(value) if isinstance(value, int | datetime.date) else value
+)
+_loosely = BeforeValidator(
+    lambda name: re.sub(r"[ _]", "-", name.lower()) if isinstance(name, str) else name
+)
+_any_case = BeforeValidator(lambda table: lower_case_keys(table, "label"))
+Offset: TypeAlias = Annotated[float, Field(ge=-24, le=24, strict=True)]
+Step: TypeAlias = Annotated[float, Field(ge=-12, le=12, strict=True)]
+Curve: TypeAlias = Annotated[dict[float, Offset], Field(min_length=1), BeforeValidator(in_hz)]
+ProgramSetting: TypeAlias = Annotated[
+    Annotated[Offset, Tag("dB")]
+    | Annotated[Curve, Tag("Hz")]
+    | Annotated[Literal["automatic"], _loosely, Tag("word")],
+    Discriminator(lambda value: {dict: "Hz", str: "word"}.get(type(value), "dB")),
+]
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What one listener needs. The ceiling is the design's, or their discomfort level if lower."""
+
+    audiogram: Audiogram | None
+    prescription: Prescription
+    max_output_db_spl: float
+
+    def quiet_gain_db(self, hz: Floats, device: Transducers, rate_hz: int) -> Floats:
+        """The firmware's gain at which the microphone's noise is inaudible, or else no louder
+        than it is. Without an audiogram, hearing is taken to be normal.
+        """
+        heard_db_spl = threshold_db_spl(hz) + (self.audiogram.loss_at(hz) if self.audiogram else 0)
+        third_octave_hz = hz * (2 ** (1 / 6) - 2 ** (-1 / 6))
+        noise_db_spl = device.noise_db_spl + 10 * np.log10(third_octave_hz / (rate_hz / 2))
+        gain_db = np.maximum(heard_db_spl - _INAUDIBLE_DB - noise_db_spl, _UNAMPLIFIED_DB)
+        return np.asarray(gain_db - device.noise_gain_db(hz) - device.receiver.at(hz))
+
+
+class AgcSettings(Section):
+    audiogram: str | None = None
+    ear: Annotated[Literal["left", "right"] | None, _loosely] = None
+    person: Annotated[str | None, _as_text] = None
+    date: Annotated[str | None, _as_text] = None
+    rule: str = "camfit"
+    gain_table: str | None = None
+    max_output_db_spl: float = Field(default=105, ge=60, le=140)
+    algorithm: Annotated[Literal["two-source", "multiband", "dual-front-end"], _loosely] = (
+        "two-source"
+    )
+    attack_ms: float = Field(default=5, ge=0.1, le=500)
+    release_ms: float = Field(default=50, ge=10, le=5000)
+    threshold_db_spl: float = Field(default=63, ge=30, le=100)
+    ratio: float = Field(default=30, ge=1)
+    programs: Annotated[dict[str, ProgramSetting], _any_case] = Field(
+        default_factory=dict, max_length=MAX_PROGRAMS
+    )
+    volume: Annotated[dict[str, Step], _any_case] = Field(default_factory=dict)
+    _audiogram: Audiogram | None = PrivateAttr(default=None)
+
+    @model_validator(mode="after")
+    def _check_keys_apply(self) -> Self:
+        if self.audiogram is None and self.gain_table is None:
+            raise ValueError('name an audiogram, such as "N3" or a file, or a gain_table')
+        if self.gain_table is not None and "rule" in self.model_fields_set:
+            raise ValueError("a gain_table takes the place of a rule; remove one of them")
+        for algorithm, keys in _OWN_KEYS.items():
+            if algorithm != self.algorithm and (stray := keys & self.model_fields_set):
+                raise ValueError(f'{min(stray)} has no effect unless algorithm = "{algorithm}"')
+        return self
+
+    def holding(self, audiogram: Audiogram | None) -> Self:
+        """A copy, whose own copies too use `audiogram` and do not read the file that it names."""
+        copy = self.model_copy()
+        copy._audiogram = audiogram
+        return copy
+
+    def load_audiogram(self, folder: Path) -> Audiogram | None:
+        if self._audiogram or self.audiogram is None:
+            return self._audiogram
+        return Audiogram.load(self.audiogram, self.ear, folder, person=self.person, date=self.date)
+
+    def fitting(self, folder: Path) -> Fitting:
+        audiogram = self.load_audiogram(folder)
+        if self.gain_table is not None:
+            ear = audiogram.ear if audiogram and audiogram.ear else self.ear
+            path = folder / self.gain_table
+            prescription = Prescription.from_table(path, ear, self.person, self.date)
+        else:
+            assert audiogram
+            prescription = prescribe(audiogram, self.rule)
+        discomfort = audiogram.discomfort_db_spl() if audiogram else None
+        ceiling = min(self.max_output_db_spl, np.inf if discomfort is None else discomfort)
+        return Fitting(audiogram, prescription, ceiling)
+
+    def parameters(
+        self, fitting: Fitting, front: Pipeline, blocks: Sequence[Block], device: Transducers
+    ) -> agc.AgcParameters:
+        """`blocks` may select programs; a later one overrules an earlier one."""
+        edges_hz, centres_hz = band_edges_hz(front), band_centres_hz(front)
+        speech_db_spl = speech_level_db_spl(edges_hz[:-1], edges_hz[1:], NORMAL_DB_SPL)
+        heard_db_spl = speech_db_spl + device.microphone.at(centres_hz)
+        # Noise of any colour is well under its whole level in one band, unless it is rumble.
+        floors_db_spl = device.noise_db_spl + _RUMBLE_DB * (centres_hz < LOW_HZ * 0.75)
+        curves = [_at_knots(program) for program in self._curves().values()]
+        return agc.AgcParameters(
+            lambda hz, level: fitting.prescription.gain_db(hz, level) - device.gain_db(hz),
+            lambda hz: fitting.quiet_gain_db(hz, device, front.sample_rate_hz),
+            heard_db_spl,
+            floors_db_spl + device.noise_gain_db(centres_hz),
+            self._compressor(device, _total_db(heard_db_spl) - _total_db(speech_db_spl)),
+            device.input_full_scale_db_spl,
+            device.output_full_scale_db_spl,
+            self._ceiling_db_spl(fitting, device, front.sample_rate_hz),
+            np.reshape(curves, (-1, KNOTS)),
+            self._selectors(blocks),
+            device.fingerprint,
+        )
+
+    def _compressor(self, device: Transducers, microphone_db: float) -> Compressor:
+        """`microphone_db` is what the microphone's response adds to the level of speech."""
+        if self.algorithm == "two-source":
+            return TwoSourceAgc()
+        if self.algorithm == "multiband":
+            return Multiband(self.attack_ms / 1000, self.release_ms / 1000)
+        has_own_law = _OWN_KEYS[self.algorithm] & self.model_fields_set
+        own_law = (self.threshold_db_spl, self.ratio) if has_own_law else None
+        return DualFrontEndAgc(device.input_full_scale_db_spl - microphone_db, own_law)
+
+    def _ceiling_db_spl(self, fitting: Fitting, device: Transducers, rate_hz: int) -> float:
+        """At 1 kHz, so that it holds behind the receiver."""
+        resonance_db = device.receiver.peak_gain_db(rate_hz)
+        ceiling_db_spl = fitting.max_output_db_spl - resonance_db
+        if ceiling_db_spl < device.output_full_scale_db_spl + _LEAST_OUTPUT_DBFS:
+            lowered = fitting.max_output_db_spl < self.max_output_db_spl
+            raise EarsmithError(
+                f"{'the discomfort level' if lowered else 'a ceiling'} of "
+                f"{fitting.max_output_db_spl:g} dB SPL"
+                + (
+                    f", less {resonance_db:.0f} dB for the receiver's response,"
+                    * (resonance_db > 0)
+                )
+                + f" is more than {-_LEAST_OUTPUT_DBFS} dB under the output's full scale, which "
+                "leaves the audio too few bits; use a receiver with a lower "
+                "output_full_scale_db_spl"
+            )
+        return ceiling_db_spl
+
+    def _curves(self) -> dict[str, float | dict[float, float]]:
+        """The programs that have offsets, in the order of their numbers."""
+        return {label: p for label, p in sorted(self.programs.items()) if not isinstance(p, str)}
+
+    def _selectors(self, blocks: Sequence[Block]) -> list[agc.Selector]:
+        classifiers = {block: block.classifier for block in blocks if block.classifier}
+        labels = {block: [each.lower() for each in c.labels] for block, c in classifiers.items()}
+        known = [label for own in labels.values() for label in own]
+        for label in (*self.programs, *self.volume):
+            if not known:
+                raise EarsmithError(f"agc: no block can report {label!r}; add one, such as [scene]")
+            if label not in known:
+                raise EarsmithError(f"agc: {unknown('label', label, known)}")
+        numbers = dict.fromkeys(self.programs, YIELD)
+        numbers |= {label: number for number, label in enumerate(self._curves(), 1)}
+        selectors = []
+        for block, own in labels.items():
+            # A scene lasts, and comes back by itself; a word is said once, and on purpose.
+            lasts = classifiers[block].scores_q8 is not None
+            if lasts and (stepping := self.volume.keys() & own):
+                raise EarsmithError(
+                    f"agc.volume: each return of {min(stepping)!r} would step the volume again; "
+                    "give it an offset under [agc.programs] instead"
+                )
+            if (self.programs | self.volume).keys() & own:
+                otherwise = YIELD if lasts else KEEP
+                actions = [(numbers.get(each, otherwise), self.volume.get(each, 0)) for each in own]
+                selectors.append(agc.Selector(block, actions))
+        return selectors
+
+
+def _total_db(levels_db: Floats) -> float:
+    return float(10 * np.log10(np.sum(10 ** (levels_db / 10))))
+
+
+def _at_knots(offsets_db: float | dict[float, float]) -> np.ndarray:
+    if isinstance(offsets_db, dict):
+        return on_log_frequency(KNOTS_HZ, offsets_db)
+    return np.full(KNOTS, offsets_db)

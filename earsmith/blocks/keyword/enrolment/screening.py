@@ -1,0 +1,148 @@
+"""Which takes to enrol, and what to tell the user about the others."""
+
+from collections.abc import Sequence
+from itertools import compress
+from statistics import median
+
+import numpy as np
+
+from earsmith.blocks.keyword.enrolment.background import shipped_background, shipped_sounds
+from earsmith.blocks.keyword.enrolment.likeness import likeness, variety_db
+from earsmith.blocks.keyword.enrolment.takes import MAX_AT_RAIL, Take, find_takes, strongest
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
+from earsmith.recordings.audio import AudioSource, AudioStream
+from earsmith.stimuli.mixing import Pcm
+
+MIN_TAKES, ADVISED_TAKES, MAX_TAKES = 5, 8, 100
+MAX_RECORDING_S = 600
+SHORT_WORD_S, LONGEST_WORD_S = 0.45, 2.0
+
+# Real takes of a word have a median likeness of 0.49 or more, and many words or scraps of speech
+# 0.43 or less. Two words with much the same vowels can be as alike as one word said in two ways.
+ONE_WORD_LIKENESS = 0.46
+ODD_LIKENESS, ODD_SHARE = 0.39, 0.65  # a take is odd below either; the share is of the median
+MOST_ODD = 1 / 3
+STEADY_DB = 1.5
+BLURRED_DB = 16  # clear takes fall by 17 dB or more, and those from across a room by 15 or less
+NOISY_DB = 27  # of a take's peak over its background: an SNR of about 20 dB
+FAINT_ENERGY = 0.1  # beside a recording's strong sounds
+FAINTEST_PEAK = 16  # -66 dB FS, below which rounding to 16 bits hides much of a word
+
+_CLIPPED = "is clipped; record it at a lower gain"
+
+
+def read_limited(
+    source: AudioSource, rate_hz: int | None, limit_s: int, channel: int | None = None
+) -> tuple[AudioStream, Pcm]:
+    stream = AudioStream(source, SAMPLE_RATE_HZ, source_rate_hz=rate_hz, channel=channel)
+
+    def check(samples: int) -> None:
+        if samples > limit_s * SAMPLE_RATE_HZ:
+            raise EarsmithError(
+                f"{stream.name} is over the limit of {limit_s // 60} minutes; give a part of it"
+            )
+
+    if (stream.expected_samples or 0) > limit_s * SAMPLE_RATE_HZ:
+        check(stream.length(limit_s))
+    chunks = []
+    for chunk in stream:
+        chunks.append(chunk)
+        check(stream.samples)
+    return stream, np.concatenate(chunks)
+
+
+def screen(
+    sources: Sequence[AudioSource],
+    rate_hz: int | None,
+    rng: np.random.Generator,
+    channel: int | None = None,
+) -> tuple[list[Take], list[str]]:
+    """The takes that are fit to enrol, and the warnings."""
+    warnings: list[str] = []
+    _require_count(len(sources), least=0)
+    takes: list[Take] = []
+    prominent: set[Take] = set()
+    for number, source in enumerate(sources, 1):
+        stream, samples = read_limited(source, rate_hz, MAX_RECORDING_S, channel)
+        name = f"recording {number}" if isinstance(source, np.ndarray) else stream.name
+        found = find_takes(samples, name)
+        if not found:
+            warnings.append(f"{name} is silent, or no word stands out in it; it is left out")
+            continue
+        # One channel may be clipped although the mean of them all is not.
+        if stream.clipped > MAX_AT_RAIL and not any(take.clipped for take in found):
+            warnings.append(f"{name} {_CLIPPED}")
+        takes += found
+        prominent.update(_prominent(found, len(sources)))
+        _require_count(len(takes), least=0)
+
+    def leave_out(unfit: Sequence[bool], why: str) -> list[Take]:
+        warnings.extend(f"{t.name} {why}; it is left out" for t in compress(takes, unfit))
+        return [take for take, bad in zip(takes, unfit, strict=True) if not bad]
+
+    too_long = [take.seconds > LONGEST_WORD_S for take in takes]
+    takes = leave_out(too_long, f"goes on for over {LONGEST_WORD_S:g} s, the limit for a word")
+    words = [take.word.tobytes() for take in takes]
+    copies = [word in words[:number] for number, word in enumerate(words)]
+    takes = leave_out(copies, "is a copy of another take")
+    _require_count(len(takes), warnings=warnings)
+
+    # The prominent sounds say what the word is, however many breaths and coughs lie between.
+    judges = np.array([take in prominent for take in takes])
+    judges |= judges.sum() < 2
+    if median(map(variety_db, compress(takes, judges))) < STEADY_DB:
+        raise EarsmithError("the takes are steady sounds, not a word; record the word being said")
+    pairs = likeness(takes, shipped_background().default, shipped_sounds(), rng)
+    alike = np.nanmedian(pairs[:, judges], axis=1)
+    usual = float(np.median(alike[judges]))
+    odd = alike < max(ODD_LIKENESS, ODD_SHARE * usual)
+    if usual < ONE_WORD_LIKENESS or odd[judges].mean() > MOST_ODD:
+        raise EarsmithError(
+            "the takes do not sound like one word; say the same word each time, in a quiet place, "
+            "with a pause between takes"
+        )
+    takes = leave_out(odd.tolist(), "is odd: it does not sound like the other takes")
+    _require_count(len(takes), warnings=warnings)
+    if median(take.fall_db for take in takes) < BLURRED_DB:
+        takes = [take.without_tail() for take in takes]
+        warnings.append(
+            "the takes are blurred by echo or noise, which costs hits and adds false alarms; "
+            "record them close to the microphone, in a quiet room"
+        )
+    return takes, warnings + _advice(takes)
+
+
+def _prominent(found: list[Take], recordings: int) -> list[Take]:
+    """Among many recordings, each one's strongest sound. Among few, all that are not faint."""
+    if recordings >= MIN_TAKES:
+        return [strongest(found)]
+    strong = sorted(take.energy for take in found)[-MIN_TAKES:]
+    return [take for take in found if take.energy >= FAINT_ENERGY * median(strong)]
+
+
+def _require_count(count: int, least: int = MIN_TAKES, warnings: Sequence[str] = ()) -> None:
+    if count > MAX_TAKES:
+        raise EarsmithError(f"there are over {MAX_TAKES} takes, which is the limit; ten are enough")
+    if count < least:
+        cause = f" ({warnings[0]})" if warnings else ""
+        raise EarsmithError(
+            f"too few takes: {count} usable, and at least {MIN_TAKES} are needed{cause}; "
+            "say the word ten times, with a second of silence between"
+        )
+
+
+def _advice(takes: Sequence[Take]) -> list[str]:
+    advice = [f"{t.name} {_CLIPPED}" for t in takes if t.clipped]
+    if median(np.ptp(take.word.astype(int)) / 2 for take in takes) < FAINTEST_PEAK:
+        advice.append("the takes are very faint, which costs hits; record them at a higher gain")
+    if (seconds := median(take.seconds for take in takes)) < SHORT_WORD_S:
+        advice.append(
+            f"the word lasts {seconds:.2f} s, too short to be safe from false alarms; choose one "
+            "of three syllables or more, or set twice = true"
+        )
+    if median(take.clearance_db for take in takes) < NOISY_DB:
+        advice.append("the takes are noisy, which costs hits; record them in a quieter place")
+    if len(takes) < ADVISED_TAKES:
+        advice.append(f"only {len(takes)} takes are used; with ten, fewer words are missed")
+    return advice

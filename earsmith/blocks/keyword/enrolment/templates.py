@@ -1,0 +1,184 @@
+"""The default recipe: average the takes into a chain of patterns, then train it on near misses.
+
+Scores are in nats. A pattern is a row of weights on the whitened features and on a constant 1.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from earsmith.blocks.keyword.enrolment.background import TemplateBackground
+from earsmith.blocks.keyword.enrolment.listening import frames_per_step, listen, peaks
+from earsmith.blocks.keyword.enrolment.rehearsal import Rehearsal, jumble, rehearse
+from earsmith.blocks.keyword.enrolment.sounds import Sounds
+from earsmith.blocks.keyword.enrolment.takes import Take
+from earsmith.blocks.keyword.enrolment.warping import MAX_GAP, best_paths, gap_penalties, warp
+from earsmith.fixedpoint.blocks.keyword import QUARTERS, Templates, contrast_features
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.stages.affinity import MAX_WEIGHT
+from earsmith.fixedpoint.stages.chain import SHIFT
+from earsmith.fixedpoint.stages.context import REACH
+from earsmith.learning.quantiser import Floats
+
+STEP_FRAMES = frames_per_step(QUARTERS[0])
+MAX_STATES = 20
+STEPS_PER_STATE = 1.8
+BEFORE_STEPS = 2  # of silence, which are part of the word. Any after it would delay the event.
+END_SLACK_STEPS = 6  # by which a path may end either side of a take's trimmed end
+
+NOISY = (False, True, True) * 8
+AVERAGING_PASSES = 4
+ROUNDS = 3
+NEAR_MISSES = 100  # more in each round, from each kind of sound
+NEWTON_STEPS = 5
+TAKES_WEIGHT = 100  # of all takes together, in near misses
+SOFTNESS_NATS = 1  # per state: the margin that the loss asks for
+JUMBLE_WEIGHT = 0.5  # they come nearest of all, and would drown the other near misses
+NOT_SPEECH_NATS = 2  # per state: an extra margin, as real noise and music vary more than drawn
+STIFFNESS = 15  # over the number of states: how firmly the averages hold
+
+MATCH_PER_NAT = 128  # less, if a word's weights would not fit
+
+
+class Space:
+    """The features, whitened so that a distance is a log likelihood."""
+
+    def __init__(self, background: TemplateBackground) -> None:
+        self.boosts_q8 = np.array(background.boosts_q8)
+        self.gains_q15 = np.array(background.gains_q15)
+        self.centre = np.array(background.centre, np.float32)
+        self.whitening = np.array(background.whitening, np.float32)
+        self.background = patterns(np.array(background.patterns, np.float32))
+
+    def points(self, levels_q8: IntArray) -> Floats:
+        """One row per step, which ends in the constant."""
+        tap = partial(contrast_features, boosts_q8=self.boosts_q8, gains_q15=self.gains_q15)
+        white = (listen(levels_q8, tap) - self.centre) @ self.whitening
+        return np.pad(white, [(0, 0), (0, 1)], constant_values=1)
+
+    def terms(self, points: Floats, states: Floats) -> Floats:
+        """How much better each state matches than the best of the background."""
+        rival = (points @ self.background.T).max(axis=-1, keepdims=True)
+        return np.asarray(points @ states.T - rival)
+
+    def detector(self, states: Floats, penalties: Floats) -> Templates:
+        """The same in integers, on the firmware's features."""
+        rows = np.vstack([self.background, states]).astype(float)
+        weights = rows[:, :-1] @ self.whitening.T
+        biases = rows[:, -1] - weights @ self.centre
+        # Rounding adds at most half a unit to each weight and to the bias.
+        reach = (np.abs(biases) + REACH * np.abs(weights).sum(axis=1)).max()
+        room = 32767 - REACH * weights.shape[1]
+        scale = min(MATCH_PER_NAT, MAX_WEIGHT / np.abs(weights).max(), room / reach)
+        rounded = np.rint(scale * weights)
+        table = np.column_stack([np.rint(scale * rows[:, -1] - rounded @ self.centre), rounded])
+        background, word = np.split(table.astype(int), [len(self.background)])
+        prices = np.rint(penalties * scale / 2**SHIFT).astype(int)
+        return Templates(self.boosts_q8, self.gains_q15, background, word, prices)
+
+
+def patterns(means: Floats) -> Floats:
+    """The log likelihood of a Gaussian around each mean, less a term that all share."""
+    return np.concatenate([means, -(means**2).sum(axis=-1, keepdims=True) / 2], axis=-1)
+
+
+def word_steps(rehearsal: Rehearsal) -> tuple[IntArray, IntArray]:
+    """The first and the last step of each word. Features lag their frames by one step."""
+    first, last = (frames // STEP_FRAMES + 1 for frames in (rehearsal.starts, rehearsal.ends))
+    return first - BEFORE_STEPS, last
+
+
+def evenly(points: Floats, first: IntArray, last: IntArray, states: int) -> Floats:
+    """[word, state, axis]: the points at equal distances through each word."""
+    return np.asarray(points[np.linspace(first, last, states, axis=1).round().astype(int), :-1])
+
+
+def windows(points: Floats, ends: IntArray, length: int) -> Floats:
+    """[end, step, axis]: the points that lead up to each of `ends`."""
+    return np.asarray(points.take(ends[:, None] + np.arange(1 - length, 1), axis=0, mode="clip"))
+
+
+class _Foil(NamedTuple):
+    """Sound that is not the word."""
+
+    points: Floats
+    weight: float = 1
+    margin: float = 0
+
+
+def fit(
+    takes: Sequence[Take],
+    background: TemplateBackground,
+    sounds: Sounds,
+    own_speech_q8: IntArray,
+    rng: np.random.Generator,
+) -> Templates:
+    space, rehearsal = Space(background), rehearse(takes, sounds, rng, NOISY)
+    points, (first, last) = space.points(rehearsal.levels_q8), word_steps(rehearsal)
+    steps = float(np.median(last - first))
+    count = 2 * min(round(steps / STEPS_PER_STATE / 2), MAX_STATES // 2)
+    penalties, longest = gap_penalties(steps / (count - 1)), MAX_GAP * count
+    words = windows(points, last + END_SLACK_STEPS, longest)
+
+    def align(examples: Floats, states: Floats, slack: int) -> tuple[Floats, Floats]:
+        """Each example's score, and the point that meets each state."""
+        scores, path = best_paths(space.terms(examples, states), penalties, slack)
+        return scores, np.take_along_axis(examples, path[:, :, None], axis=1)
+
+    average = patterns(evenly(points, first, last, count).mean(axis=0))
+    for _ in range(AVERAGING_PASSES):
+        average = patterns(align(words, average, 2 * END_SLACK_STEPS)[1].mean(axis=0)[:, :-1])
+
+    foils = [
+        _Foil(space.points(sounds.speech_q8)),
+        _Foil(space.points(sounds.not_speech_q8), margin=NOT_SPEECH_NATS * count),
+        _Foil(space.points(jumble(takes, sounds, rng)), weight=JUMBLE_WEIGHT),
+    ]
+    if len(own_speech_q8):
+        foils.append(_Foil(space.points(own_speech_q8)))
+    change = np.zeros_like(average)
+
+    def evidence(examples: Floats, slack: int) -> Floats:
+        """Rows of the score under `average` along the present best path, then the path's points."""
+        scores, met = align(examples, average + change, slack)
+        met = met.reshape(len(met), -1)
+        return np.column_stack([scores - met @ change.ravel(), met])
+
+    misses, weights = [], []
+    for rounds in range(1, ROUNDS + 1):
+        for foil in foils:
+            scores = warp(space.terms(foil.points, average + change), penalties)[:, -1]
+            found = evidence(windows(foil.points, peaks(scores, NEAR_MISSES, count), longest), 1)
+            found[:, 0] += foil.margin
+            misses.append(found)
+            weights.append(np.full(len(found), foil.weight))
+        hits = evidence(words, 2 * END_SLACK_STEPS)
+        change = _separate(hits, np.vstack(misses), np.concatenate(weights) / rounds, count)
+    return space.detector(average + change, penalties)
+
+
+def _separate(hits: Floats, misses: Floats, miss_weights: Floats, states: int) -> Floats:
+    """The small change of patterns that best parts the two: ridge logistic regression."""
+    both = np.vstack([hits, misses]).astype(float) / (SOFTNESS_NATS * states)
+    scores, slopes = both[:, 0], both[:, 1:]
+    is_hit = np.arange(len(both)) < len(hits)
+    weights = np.append(np.full(len(hits), TAKES_WEIGHT / len(hits)), miss_weights)
+    # The last unknown is the boundary, which is all but free to move.
+    slopes = np.column_stack([slopes, np.ones(len(both))])
+    ridge = np.append(np.full(slopes.shape[1] - 1, STIFFNESS / states), 1e-2)
+    scores -= (np.percentile(scores[is_hit], 10) + np.percentile(scores[~is_hit], 90)) / 2
+
+    def loss(change: Floats) -> float:
+        margins = np.where(is_hit, 1, -1) * (scores + slopes @ change)
+        return float(weights @ np.logaddexp(0, -margins) + ridge @ change**2 / 2)
+
+    change = np.zeros(len(ridge))
+    for _ in range(NEWTON_STEPS):
+        belief = (1 + np.tanh((scores + slopes @ change) / 2)) / 2
+        gradient = (weights * (belief - is_hit)) @ slopes + ridge * change
+        spread = slopes * np.sqrt(weights * belief * (1 - belief))[:, None]
+        step = np.linalg.solve(spread.T @ spread + np.diag(ridge), gradient)
+        change = min((change - step / 2**halvings for halvings in range(8)), key=loss)
+    return change[:-1].reshape(states, -1).astype(np.float32)

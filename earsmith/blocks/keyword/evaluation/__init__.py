@@ -1,0 +1,1 @@
+"""Scoring keyword models, as the integer simulator runs them."""

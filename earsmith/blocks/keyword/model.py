@@ -1,0 +1,106 @@
+"""The keyword model file. It holds integers, since its threshold was set on exactly those."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from earsmith.fixedpoint.blocks.keyword import CEPSTRA, Hmms, Keyword, Templates
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.stages.emissions import MAX_ENTRY
+from earsmith.fixedpoint.stages.spectrum import BANDS
+from earsmith.io.documents import Section
+from earsmith.io.files import StrPath
+from earsmith.io.model_file import ModelFile, Name, require_shape
+
+MAX_ROWS = 256
+MAX_GAP = 8
+
+Word: TypeAlias = Annotated[int, Field(ge=-32768, le=32767)]
+# These set no length, since that would overrule a field's own.
+Row: TypeAlias = list[Word]
+Unsigned: TypeAlias = list[Annotated[int, Field(ge=0, le=32767)]]
+Entries: TypeAlias = list[Annotated[int, Field(ge=0, le=MAX_ENTRY)]]
+
+
+def _require_patterns(what: str, rows: list[list[int]], features: int) -> None:
+    if len(rows) % 2:
+        raise ValueError(f"{what} must have an even number of rows")
+    require_shape(what, rows, len(rows), 1 + features)
+
+
+class TemplateTables(Section):
+    recipe: Literal["default"] = "default"
+    boosts_q8: Unsigned = Field(min_length=BANDS, max_length=BANDS)
+    gains_q15: Row = Field(min_length=2 * BANDS, max_length=2 * BANDS)
+    background: list[Row] = Field(min_length=2, max_length=MAX_ROWS)
+    states: list[Row] = Field(min_length=2, max_length=MAX_ROWS)
+    penalties: Unsigned = Field(min_length=1, max_length=MAX_GAP)
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        _require_patterns("background", self.background, len(self.gains_q15))
+        _require_patterns("states", self.states, len(self.gains_q15))
+        return self
+
+
+class HmmTables(Section):
+    recipe: Literal["thesis"] = "thesis"
+    gains_q15: Row = Field(min_length=2 * len(CEPSTRA), max_length=2 * len(CEPSTRA))
+    codebook: list[Row] = Field(min_length=2, max_length=MAX_ROWS)
+    emissions: list[Entries] = Field(max_length=MAX_ROWS)
+    arrivals: list[Unsigned] = Field(min_length=1, max_length=MAX_ROWS)
+    links: list[Unsigned] = Field(min_length=1, max_length=MAX_ROWS)
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        fillers, states = len(self.arrivals), len(self.links)
+        _require_patterns("codebook", self.codebook, len(self.gains_q15))
+        require_shape("arrivals", self.arrivals, fillers, fillers)
+        what = "for this codebook, arrivals and links, emissions"
+        require_shape(what, self.emissions, len(self.codebook), fillers + states)
+        require_shape("links", self.links, states, 2)
+        return self
+
+
+class KeywordModel(ModelFile):
+    """See docs/keywords.md for the meaning of each key."""
+
+    what = "keyword model"
+    command = "earsmith enroll"
+
+    format: Literal["earsmith-keyword-model"] = "earsmith-keyword-model"
+    version: Literal[1] = 1
+    name: Name
+    threshold: Word
+    detector: TemplateTables | HmmTables = Field(discriminator="recipe")
+
+    @classmethod
+    def of(cls, keyword: Keyword, description: str = "") -> Self:
+        kind = TemplateTables if isinstance(keyword.detector, Templates) else HmmTables
+        tables = kind(**{key: table.tolist() for key, table in vars(keyword.detector).items()})
+        return cls(
+            name=keyword.name, threshold=keyword.threshold, detector=tables, description=description
+        )
+
+    def keyword(self) -> Keyword:
+        kind = Templates if isinstance(self.detector, TemplateTables) else Hmms
+        tables = {key: np.array(table) for key, table in self.detector if key != "recipe"}
+        return Keyword(self.name, kind(**tables), self.threshold)
+
+
+def open_keywords(
+    models: Sequence[StrPath | KeywordModel], folder: Path = Path()
+) -> list[KeywordModel]:
+    """Read those that are paths, which are relative to `folder`."""
+    opened = [
+        m.rechecked() if isinstance(m, KeywordModel) else KeywordModel.read(folder / m)
+        for m in models
+    ]
+    for name, count in Counter(model.name for model in opened).items():
+        if count > 1:
+            raise EarsmithError(f"two keywords are called {name!r}; give each word its own name")
+    return opened

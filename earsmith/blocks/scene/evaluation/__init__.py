@@ -1,0 +1,1 @@
+"""Scoring scene models, as the integer simulator runs them, on unseen recordings."""

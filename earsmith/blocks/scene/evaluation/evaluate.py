@@ -1,0 +1,244 @@
+"""Scores a scene model: its decisions, how fast it follows a change, and how steady it is."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from earsmith.blocks.scene.evaluation.experiments import UNFAMILIAR_CLASSES, Condition, conditions
+from earsmith.blocks.scene.evaluation.report import Change, SceneReport, Stay, Trial
+from earsmith.blocks.scene.models import SceneModel
+from earsmith.design import Design, DesignSource
+from earsmith.fixedpoint.blocks.mlp import LABELS as MLP_LABELS
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, TICK_SAMPLES
+from earsmith.fixedpoint.simulator import Simulator
+from earsmith.io.files import StrPath
+from earsmith.io.progress import Progress, Tally
+from earsmith.recordings.dataset import Dataset, plain_name
+from earsmith.stimuli.clips import Clips, clip_classes
+from earsmith.stimuli.mixing import SPEECH, Pcm, load_sounds, sampled_at, scene_label, seeded
+from earsmith.stimuli.trials import TRIAL_S, AsRecorded, Protocol, Stimuli, repeats
+
+MAX_TRIALS = 1_000_000
+MAX_JOBS = 256
+BEFORE_TRIALS, AFTER_TRIALS = 2, 4  # the audio either side of a change: 28 s and 56 s
+_BATCH = 8  # pieces of audio that a thread takes at a time
+
+Result = TypeVar("Result")
+
+
+class Listener:
+    """The integer classifier, started afresh for each piece of audio."""
+
+    def __init__(self, model: SceneModel, full_scale_db_spl: float) -> None:
+        front = model.front_end()
+        block = model.block(front, full_scale_db_spl)
+        self.labels, self.tick_s = model.labels, front.tick_s
+        self._pipeline = replace(front, blocks=(block,))
+        self._label = self._pipeline.classifiers[block.name].label
+
+    def decisions(self, audio: Pcm) -> IntArray:
+        """The index of the label after each tick, or -1 before the first."""
+        ticks = sampled_at(audio, self._pipeline.sample_rate_hz).reshape(-1, TICK_SAMPLES)
+        return Simulator(self._pipeline).run(ticks, [self._label])[self._label][:, 0]
+
+    def trial(self, scene: str, recording: str, audio: Pcm) -> Trial:
+        decided = self.decisions(audio)[-1]
+        if decided < 0:
+            raise EarsmithError(
+                f"the model makes no decision within a trial of {recording or scene}; "
+                "lower its settle_s, or give longer recordings"
+            )
+        return Trial(scene, recording, self.labels[decided])
+
+    def delay_s(self, before: Pcm, after: Pcm, scene: str) -> float | None:
+        """The time until the label is `scene`, or None if it was so before the change."""
+        change = round(len(before) / SAMPLE_RATE_HZ / self.tick_s)
+        decided = self.decisions(np.concatenate([before, after]))[change - 1 :]
+        return self.time_to_first_s(decided == self.labels.index(scene))
+
+    def change(self, old: str, new: str, before: Pcm, after: Pcm) -> Change | None:
+        delay_s = self.delay_s(before, after, new)
+        return None if delay_s is None else Change(old, new, delay_s)
+
+    def time_to_first_s(self, right: NDArray[np.bool_]) -> float | None:
+        """`right` starts on the last tick before a change; if it holds there, there is no time."""
+        ticks = np.flatnonzero(right)
+        if not len(ticks):
+            return math.inf
+        return round(int(ticks[0]) * self.tick_s, 3) if ticks[0] else None
+
+    def stay(self, scene: str, audio: Pcm) -> Stay:
+        """The first trial's length is time to settle, and does not count."""
+        decided = self.decisions(audio)[round(TRIAL_S / self.tick_s) :]
+        switches = int(np.count_nonzero(np.diff(decided)))
+        return Stay(scene, len(decided) * self.tick_s / 60, switches)
+
+
+@dataclass(frozen=True)
+class _Threads:
+    """Mixtures are drawn one after another from one generator, so `jobs` changes no result."""
+
+    jobs: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.jobs <= MAX_JOBS:
+            raise EarsmithError(f"cannot run {self.jobs} jobs; ask for 1 to {MAX_JOBS}")
+
+    def map(
+        self, listen: Callable[..., Result], cases: Iterable[Iterable[Any]]
+    ) -> Iterator[Result]:
+        """In order. The kernels release the GIL, and threads share the recordings."""
+        parallel = Parallel(
+            self.jobs, backend="threading", return_as="generator", batch_size=_BATCH
+        )
+        yield from parallel(delayed(listen)(*case) for case in cases)
+
+
+def require_trials(trials: int) -> None:
+    if not 1 <= trials <= MAX_TRIALS:
+        raise EarsmithError(f"cannot run {trials} trials per class; ask for 1 to {MAX_TRIALS:,}")
+
+
+def evaluate_scene(
+    data: StrPath | Dataset,
+    model: SceneModel | StrPath | None = None,
+    *,
+    design: DesignSource = None,
+    split: str = "test",
+    as_recorded: bool = False,
+    trials: int = 300,
+    experiments: bool = False,
+    unfamiliar: Sequence[str] | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    channel: int | None = None,
+    progress: Progress | None = None,
+) -> SceneReport:
+    """Score `model`, or else the design's, on `data` or on that `split` of it.
+
+    A class called `speech` is mixed with each noise that the model knows, `trials` times. Without
+    one, or if `as_recorded`, the recordings are played as they are. `experiments` adds other
+    conditions, with the classes `unfamiliar` as noises that the model has not met. `jobs`
+    threads listen at once, with the same results as one.
+    """
+    require_trials(trials)
+    threads = _Threads(jobs)
+    rng, loaded = seeded(seed), Design.load(design)
+    full_scale_db_spl = loaded.settings.audio.input_full_scale_db_spl
+    listener = Listener(_model(model, loaded), full_scale_db_spl)
+    dataset = Dataset.open(data).on_channel(channel)
+    scenes, used, stimuli = _material(
+        dataset, listener.labels, split, trials, full_scale_db_spl, as_recorded
+    )
+
+    mixed = isinstance(stimuli, Protocol)
+    further = []
+    if experiments or unfamiliar:
+        if not mixed:
+            raise EarsmithError(
+                "the experiments mix speech with noise; give a class called 'speech' and a model "
+                "with the scene clean_speech, without --as-recorded"
+            )
+        usual = [name for name in UNFAMILIAR_CLASSES if name in dataset.classes.keys() - scenes]
+        strange = load_sounds(dataset.only(unfamiliar or usual, split), Tally(), mixed=True)
+        further = conditions(stimuli.sounds, strange, full_scale_db_spl)
+
+    pairs = [(a, b) for a, b in permutations(scenes, 2) if scenes[a] != scenes[b]] * repeats(trials)
+    steps = len(pairs) + sum(stimuli.count(name) + stimuli.stay_count(name) for name in scenes)
+    tally = Tally(progress, steps + len(further))
+    played = (
+        (scene, *trial) for name, scene in scenes.items() for trial in stimuli.trials(name, rng)
+    )
+    changes = _changes(stimuli, scenes, pairs, rng)
+    stays = ((scene, audio) for name, scene in scenes.items() for audio in stimuli.stays(name, rng))
+    return SceneReport(
+        method="clips" if isinstance(stimuli, Clips) else "protocol" if mixed else "as_recorded",
+        labels=listener.labels,
+        left_out=[name for name in dataset.classes if name not in used],
+        trials=list(tally.count(threads.map(listener.trial, played))),
+        changes=list(filter(None, tally.count(threads.map(listener.change, changes)))),
+        stays=list(tally.count(threads.map(listener.stay, stays))),
+        experiments=_experiments(listener, threads, tally.count(further), trials, seed),
+    )
+
+
+def _material(
+    data: Dataset,
+    labels: Sequence[str],
+    split: str,
+    trials: int,
+    full_scale_db_spl: float,
+    as_recorded: bool,
+) -> tuple[dict[str, str], list[str], Stimuli | Clips]:
+    """The label that each stimulus should get, the classes that they are made of, and them."""
+    if set(labels) == set(MLP_LABELS) and not as_recorded and SPEECH in data.classes:
+        used = clip_classes(data)
+        if SPEECH in used:
+            clips = Clips.load(data.only(used, split), trials, full_scale_db_spl)
+            return {label: label for label in labels}, used, clips
+    scenes = _scenes(data, labels)
+    mixed = not as_recorded and SPEECH in scenes
+    mixed &= all(name != plain_name(scene) for name, scene in scenes.items())
+    sounds = load_sounds(data.only(list(scenes), split), Tally(), mixed=mixed)
+    stimuli = Protocol(sounds, full_scale_db_spl, trials) if mixed else AsRecorded(sounds)
+    return scenes, list(scenes), stimuli
+
+
+def _model(model: SceneModel | StrPath | None, design: Design) -> SceneModel:
+    if model is not None:
+        return SceneModel.load(model)
+    if design.scene_model is None:
+        raise EarsmithError("the design has no [scene] table; add one, or name a model")
+    return design.scene_model
+
+
+def _scenes(data: Dataset, labels: Sequence[str]) -> dict[str, str]:
+    """The label that each class should get: its own name, or else that of speech in it, unless
+    another class has that name.
+    """
+    plain = {label: plain_name(label) for label in labels}
+    noises = {scene_label(name): name for name in data.classes if name not in plain.values()}
+    owners = noises | {name: name for name in data.classes}
+    scenes = {owners[name]: label for label, name in plain.items() if name in owners}
+    if not scenes:
+        raise EarsmithError(
+            f"{data.origin} has the classes {', '.join(data.classes)}, but the model knows "
+            f"{', '.join(labels)}; name the classes after its scenes, or choose another model"
+        )
+    return scenes
+
+
+def _experiments(
+    listener: Listener, threads: _Threads, played: Iterator[Condition], trials: int, seed: int
+) -> dict[str, dict[str, dict[str, float]]]:
+    """Each condition starts from the same seed, so that they differ only in what is named."""
+    results: dict[str, dict[str, dict[str, float]]] = {}
+    for experiment, name, play in played:
+        count, rng = trials if experiment == "microphone" else -(-trials // 5), seeded(seed)
+        cases = (("", name, play(n, rng)) for n in range(count))
+        decided = [trial.decision for trial in threads.map(listener.trial, cases)]
+        shares = {label: decided.count(label) / count for label in listener.labels}
+        results.setdefault(experiment, {})[name] = shares
+    return results
+
+
+def _changes(
+    stimuli: Stimuli | Clips,
+    scenes: dict[str, str],
+    pairs: Iterable[tuple[str, str]],
+    rng: np.random.Generator,
+) -> Iterator[tuple[str, str, Pcm, Pcm]]:
+    for old, new in pairs:
+        before, after = (
+            stimuli.scene(old, BEFORE_TRIALS, rng),
+            stimuli.scene(new, AFTER_TRIALS, rng),
+        )
+        yield scenes[old], scenes[new], before, after

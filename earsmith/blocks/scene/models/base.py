@@ -1,0 +1,73 @@
+"""What every kind of scene model file has. Models are in floating point until they are built."""
+
+import math
+from abc import abstractmethod
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, TypeAlias
+
+from pydantic import Field
+
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.pipeline import Block, Pipeline
+from earsmith.io.documents import check, unknown
+from earsmith.io.files import StrPath
+from earsmith.io.model_file import MODELS, ModelFile
+
+SHIPPED = ("default", "hmm", "thesis", "mlp", "telephone")
+
+MAX_COLUMNS = 256
+MAX_SCENES = 32
+
+Number: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
+# These limits overrule a field's own, so a field with others must be a list[Number].
+Row: TypeAlias = Annotated[list[Number], Field(min_length=1, max_length=MAX_COLUMNS)]
+
+
+def require_distinct(what: str, names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"two {what} are called {max(names, key=names.count)!r}")
+
+
+def require_margin(margin_bits: float, switch_probability: float) -> None:
+    if margin_bits + 0.01 >= -math.log2(switch_probability):
+        raise ValueError(
+            "margin_bits must be under -log2(switch_probability), or no scene could take over"
+        )
+
+
+class SceneModel(ModelFile):
+    """See docs/design-file.md for the meaning of each key."""
+
+    what = "scene model"
+    command = "earsmith train scene"
+    block_name: ClassVar[str] = "scene"
+
+    format: Literal["earsmith-scene-model"] = "earsmith-scene-model"
+    version: Literal[1] = 1
+    kind: str
+
+    @property
+    @abstractmethod
+    def labels(self) -> list[str]:
+        """The scenes, in the firmware's order."""
+
+    @abstractmethod
+    def block(self, front: Pipeline, full_scale_db_spl: float) -> Block:
+        """The integer classifier, as the block called `block_name`."""
+
+    @staticmethod
+    def load(model: "SceneModel | StrPath", folder: Path = Path()) -> "SceneModel":
+        """Open a shipped model by name, or a file whose path is relative to `folder`."""
+        from earsmith.blocks.scene.models import KINDS  # whose modules import this one
+
+        if isinstance(model, SceneModel):
+            return model.rechecked()
+        path = folder / model
+        if isinstance(model, str) and model.lower() in SHIPPED:
+            path = MODELS / f"{model.lower()}.json"
+        elif not path.suffix and not path.exists():
+            raise EarsmithError(unknown("scene model", str(model), [*SHIPPED, "a .json file"]))
+        data = SceneModel.read_unchecked(path)
+        if (kind := str(data.get("kind", "hmm"))) not in KINDS:
+            raise EarsmithError(f"{path}: {unknown('kind of model', kind, list(KINDS))}")
+        return check(KINDS[kind], data, path)

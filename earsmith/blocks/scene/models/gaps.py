@@ -1,0 +1,61 @@
+"""The `gaps` kind of scene model: one row of weights per scene, on the gaps stage's features."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from earsmith.blocks.scene.models.base import (
+    MAX_SCENES,
+    Number,
+    SceneModel,
+    require_distinct,
+    require_margin,
+)
+from earsmith.fixedpoint.blocks.gap_scene import gap_scene_block
+from earsmith.fixedpoint.pipeline import Block, Pipeline
+from earsmith.fixedpoint.stages.gaps import FEATURES
+from earsmith.io.documents import Section
+from earsmith.io.model_file import Name, require_length
+
+
+class SceneWeights(Section):
+    label: Name
+    bias: float = Field(ge=-1e4, le=1e4)
+    weights: list[Number]
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        require_length(f"the weights of {self.label!r}", self.weights, FEATURES)
+        return self
+
+
+class GapsModel(SceneModel):
+    kind: Literal["gaps"] = "gaps"
+    quiet_db_spl: float = Field(default=55, ge=0, le=120)
+    scenes: list[SceneWeights] = Field(min_length=2, max_length=MAX_SCENES)
+    switch_probability: float = Field(gt=0, le=0.5)
+    margin_bits: float = Field(default=0, ge=0)
+    settle_s: float = Field(default=1, ge=0, le=60)
+
+    @model_validator(mode="after")
+    def _check_scenes(self) -> Self:
+        require_distinct("scenes", self.labels)
+        require_margin(self.margin_bits, self.switch_probability)
+        return self
+
+    @property
+    def labels(self) -> list[str]:
+        return [scene.label for scene in self.scenes]
+
+    def block(self, front: Pipeline, full_scale_db_spl: float) -> Block:
+        return gap_scene_block(
+            front,
+            tuple(self.labels),
+            np.array([scene.weights for scene in self.scenes]),
+            np.array([scene.bias for scene in self.scenes]),
+            quiet_db_full_scale=self.quiet_db_spl - full_scale_db_spl,
+            switch_probability=self.switch_probability,
+            margin_bits=self.margin_bits,
+            settle_s=self.settle_s,
+        )

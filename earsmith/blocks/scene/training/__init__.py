@@ -1,0 +1,1 @@
+"""Making scene models from recordings, with features read from the integer simulator."""

@@ -1,0 +1,1 @@
+"""Each scene's signal and noise spectra."""

@@ -1,1 +1,0 @@
-"""From an audiogram or a gain table to the gains that the hearing aid should give."""

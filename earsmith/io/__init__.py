@@ -1,0 +1,1 @@
+"""Files, messages, progress and figures: what every layer above needs."""

@@ -1,0 +1,1 @@
+"""The estimators that the blocks share, on features from the integer simulator."""

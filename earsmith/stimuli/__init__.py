@@ -1,0 +1,1 @@
+"""Sounds at set levels and their mixtures, for training and for evaluation."""

@@ -1,1 +1,0 @@
-"""Making models from recordings, with features read from the integer simulator."""
