@@ -11,3 +11,19 @@ class HeadroomError(EarsmithError):
 
 class ShapeError(EarsmithError):
     """A table or an input has the wrong size for its stage, or would be read out of bounds."""
+
+
+class WiringError(EarsmithError):
+    """Stages or blocks cannot be put together as they were asked to be."""
+
+
+class RangeError(EarsmithError):
+    """A stage has made a value outside the range that it declared, which the C would wrap."""
+
+    def __init__(self, path: str, index: int, tick: int, value: int, span: tuple[int, int]) -> None:
+        self.stage, self.field = path.split(".")
+        self.index, self.tick, self.value, self.span = index, tick, value, span
+        super().__init__(
+            f"stage {self.stage} sets {self.field}[{index}] to {value} at tick {tick}, outside its "
+            f"declared range of {span[0]} to {span[1]}; clamp it, or declare a wider range"
+        )

@@ -1,29 +1,38 @@
 """Stages wired into blocks, and blocks into the whole firmware."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from earsmith.fixedpoint.stage import Field, Setting, Stage, Table
+from earsmith.fixedpoint.errors import WiringError
+from earsmith.fixedpoint.stage import Field, Port, Setting, Stage, Table
 from earsmith.fixedpoint.stages.spectra import Spectra
 
-TICK_SAMPLES = 64
+TICK_SAMPLES = 64  # the default, and the only length that the front end and the filter serve
 FRAME_TICKS = 2  # classifiers see one frame of 128 samples at a time
 SAMPLE_RATE_HZ = 16_000  # the default, and that at which sounds are mixed
 SAMPLE_RATES_HZ = (SAMPLE_RATE_HZ, 15_625)
 
 
-class _Port(Field):
-    """Audio that enters or leaves. Fields are compared by identity, so copies share these two."""
+@dataclass(frozen=True)
+class Clock:
+    """A stage that cannot serve a tick of this length refuses its input as it is built."""
 
-    def __reduce__(self) -> str:
-        return "SAMPLES" if self is SAMPLES else "OUTPUT"
+    sample_rate_hz: int = SAMPLE_RATE_HZ
+    tick_samples: int = TICK_SAMPLES
 
+    @property
+    def tick_s(self) -> float:
+        return self.tick_samples / self.sample_rate_hz
 
-SAMPLES: Field = _Port("input", "samples", TICK_SAMPLES, -32768, 32767, "this tick's audio")
-OUTPUT: Field = _Port(
-    "output", "samples", TICK_SAMPLES, -32768, 32767, "the caller's output buffer"
-)
+    @property
+    def input(self) -> Port:
+        return Port("input", "samples", self.tick_samples, -32768, 32767, "this tick's audio")
+
+    @property
+    def output(self) -> Port:
+        return replace(self.input, stage="output", doc="the caller's output buffer")
 
 
 @dataclass(frozen=True)
@@ -41,53 +50,97 @@ class Block:
     """What a user switches on. Within a tick, its stages run in the order given."""
 
     name: str
-    stages: tuple[Stage, ...]
+    stages: Sequence[Stage]
     classifier: Classifier | None = None
+    audio: Field | None = None  # what it passes on, in place of the audio that it was given
+    added_gains_q8: Field | None = None  # what it adds to the filter's gain at each knot
     gains_q8: Field | None = None  # what it would have the audio amplified by
-    meaning: str = ""  # whatever else a fitting for this block takes for granted
+    closing: Sequence[Stage] = ()  # these run after every block's other stages
+    before_frontend: bool = False  # its stages run first, and the front end hears its audio
+    needs: Sequence[str] = ()  # blocks that it is of no use without, besides those that it reads
+    meaning: str = ""  # goes into the image's hash, so that an image made for another is refused
+
+    def __post_init__(self) -> None:
+        for name in ("stages", "closing", "needs"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    @property
+    def all_stages(self) -> list[Stage]:
+        return [*self.stages, *self.closing]
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """The front end, which ends at `levels`, and the blocks behind it."""
+    """The front end, which ends at `levels`, and the blocks around it."""
 
     frontend: Block
     levels: Field
     blocks: tuple[Block, ...] = ()
-    sample_rate_hz: int = SAMPLE_RATE_HZ
+    clock: Clock = Clock()
+
+    def __post_init__(self) -> None:
+        _require_names("block", [block.name for block in (self.frontend, *self.blocks)])
+        _require_names("stage", [stage.name for stage in self.stages])
+        for stage in self.stages:
+            _require_names(f"field of {stage.name}", [field.name for field in stage.fields])
+            if not stage.inputs:
+                raise WiringError(f"the stage {stage.name} has no input; give it at least one")
+
+    @property
+    def sample_rate_hz(self) -> int:
+        return self.clock.sample_rate_hz
 
     @property
     def tick_s(self) -> float:
-        return TICK_SAMPLES / self.sample_rate_hz
+        return self.clock.tick_s
+
+    @cached_property
+    def input(self) -> Field:
+        """The audio that enters the firmware."""
+        return self.clock.input
+
+    @cached_property
+    def output(self) -> Field:
+        """The audio that leaves it, which is the input if no stage writes any."""
+        return self.clock.output if self.clock.output in self.writers else self.input
 
     @cached_property
     def stages(self) -> list[Stage]:
-        return [*self.frontend.stages, *self.control, *self.audio_path]
+        """In the order in which a tick runs them. A field that is read early is a tick old."""
+        return [*self.analysis, *self.control, *self.audio_path]
 
     @cached_property
     def fields(self) -> list[Field]:
-        """The firmware's state. OUTPUT is not part of it."""
-        return [field for field in self.writers if field is not OUTPUT]
+        """The firmware's state. The output is not part of it."""
+        return [field for field in self.writers if not isinstance(field, Port)]
 
-    @property
-    def output(self) -> Field:
-        """The audio that leaves the firmware."""
-        return OUTPUT if OUTPUT in self.writers else SAMPLES
+    @cached_property
+    def analysis(self) -> list[Stage]:
+        """The stages from the input up to the band levels."""
+        first = [stage for block in self.blocks if block.before_frontend for stage in block.stages]
+        return [*first, *self.frontend.stages]
 
     @cached_property
     def audio_path(self) -> list[Stage]:
-        """The stages that need samples, beyond the front end. They run last, on every tick."""
-        path, carrying = [], {SAMPLES}
-        for stage in (stage for block in self.blocks for stage in block.stages):
+        """The stages behind the front end that need samples. They run last."""
+        closing = [stage for block in self.blocks for stage in block.closing]
+        closing.sort(key=lambda stage: self.clock.output in stage.inputs.values())
+        sources = [*closing, *(s for s in self.analysis if s not in self.frontend.stages)]
+        path, carrying = [], {self.input, *(field for s in sources for field in s.outputs)}
+        for stage in self._behind_frontend:
             if not carrying.isdisjoint(stage.inputs.values()):
                 path.append(stage)
                 carrying.update(stage.outputs)
-        return path
+        return [*path, *closing]
 
     @cached_property
     def control(self) -> list[Stage]:
         """The stages behind the front end that need only band levels."""
-        return [s for block in self.blocks for s in block.stages if s not in self.audio_path]
+        return [stage for stage in self._behind_frontend if stage not in self.audio_path]
+
+    @property
+    def _behind_frontend(self) -> list[Stage]:
+        return [s for block in self.blocks if not block.before_frontend for s in block.stages]
 
     @cached_property
     def settings(self) -> list[Setting]:
@@ -121,14 +174,28 @@ class Pipeline:
         return max(stage.schedule.period for stage in self.stages)
 
     def needed_by(self, block: Block) -> list[Block]:
-        """The other blocks whose outputs reach `block`, directly or not."""
+        """The other blocks that `block` cannot do without. One in a chain can be left out of it."""
         needed = [block]
-        for other in reversed(self.blocks):
-            readers = [stage for each in needed for stage in each.stages]
-            read = {self.writers.get(f) for stage in readers for f in stage.inputs.values()}
-            if other not in needed and not read.isdisjoint(other.stages):
-                needed.append(other)
+        for each in needed:
+            read = {field for stage in each.all_stages for field in stage.inputs.values()}
+            for other in self.blocks:
+                written = {field for stage in other.all_stages for field in stage.outputs}
+                written -= {other.audio, other.added_gains_q8, self.output}
+                if other not in needed and (other.name in each.needs or read & written):
+                    needed.append(other)
         return needed[1:]
 
     def keeping(self, blocks: Collection[Block]) -> "Pipeline":
         return replace(self, blocks=tuple(block for block in self.blocks if block in blocks))
+
+
+def _require_names(what: str, names: list[str]) -> None:
+    """They all become names in C."""
+    for name in names:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+            raise WiringError(
+                f"{name!r} cannot be the name of a {what}; use lower-case letters, digits and "
+                "underscores, and start with a letter"
+            )
+        if names.count(name) > 1:
+            raise WiringError(f"more than one {what} is called {name!r}; give each its own name")

@@ -1,15 +1,21 @@
-"""Runs a pipeline one stage at a time over many ticks, with the result of running tick by tick."""
+"""Runs a pipeline one stage at a time over many ticks, with the result of running tick by tick.
+
+Only the stages of a loop, in which a tick reads what the tick before it wrote, go tick by tick.
+"""
 
 from collections.abc import Collection, Sequence
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from earsmith.fixedpoint import image
+from earsmith.fixedpoint.errors import RangeError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import SAMPLES, Pipeline
-from earsmith.fixedpoint.stage import Field, Schedule, Setting, Stage
+from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.stage import WIDE_ROWS, Field, Schedule, Setting, Stage
+
+Group: TypeAlias = tuple[Stage, ...]  # one stage, or all the stages of a loop in their order
 
 
 class _History(NamedTuple):
@@ -39,31 +45,58 @@ def _at_rails(field: Field, rows: IntArray) -> int:
     return sum(int(np.count_nonzero(rows == rail)) for rail in reached)
 
 
-class Simulator:
-    """The state of one instance of the firmware. Each run continues from the last."""
+def _groups(pipeline: Pipeline) -> list[Group]:
+    """Each group after those that write its inputs, even if a tick runs it before them."""
+    sources: dict[Stage, set[Stage]] = {stage: set() for stage in pipeline.stages}
+    for stage, writers in sources.items():
+        for field in stage.inputs.values():
+            if field in pipeline.writers:
+                writers.add(pipeline.writers[field])
+            elif field != pipeline.input:
+                raise WiringError(
+                    f"{stage.name} reads {field.path}, which no stage writes; put the stage "
+                    f"{field.stage} in its block"
+                )
+    for via in sources:  # Warshall's algorithm: each set grows to all that reach its stage.
+        for writers in sources.values():
+            if via in writers:
+                writers |= sources[via]
+    group_of = {
+        stage: tuple(s for s in sources if s is stage or (s in ahead and stage in sources[s]))
+        for stage, ahead in sources.items()
+    }
+    graph = {
+        group: [group_of[s] for s in sources if s in sources[stage] and s not in group]
+        for stage, group in group_of.items()
+    }
+    return list(TopologicalSorter(graph).static_order())
 
-    def __init__(self, pipeline: Pipeline) -> None:
+
+class Simulator:
+    """The state of one instance of the firmware. Each run continues from the last.
+
+    A stage that is checked works on 64-bit arrays, and a value outside its field's declared range
+    raises `RangeError`. A user's stages always are, and with `checked` so are the built-in ones.
+    """
+
+    def __init__(self, pipeline: Pipeline, checked: bool = False) -> None:
         self.pipeline = pipeline
+        self._checked = {stage for stage in pipeline.stages if checked or not stage.is_built_in}
         self.state: dict[Field | Setting, IntArray] = {
-            field: np.full(field.size, field.initial, field.dtype)
-            for field in (SAMPLES, *pipeline.writers)
+            field: np.full(field.size, field.initial, self._dtype(field))
+            for field in (pipeline.input, *pipeline.writers)
         }
         self.state |= {setting: setting.values.copy() for setting in pipeline.settings}
         self.saturations = {field.path: 0 for field in pipeline.fields if field.saturates}
         self._tick = 0
         self._place = {stage: place for place, stage in enumerate(pipeline.stages)}
-        # A stage may run before its input's writer within a tick; here the writer must go first.
-        writers = pipeline.writers
-        needs = {
-            s: [writers[f] for f in s.inputs.values() if f in writers] for s in pipeline.stages
-        }
-        self._order = list(TopologicalSorter(needs).static_order())
+        self._order = _groups(pipeline)
 
     def run(self, ticks: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
-        """Process rows of 64 samples. Returns each watched field's value after every tick."""
-        rows = np.require(ticks, np.int16, ["C", "W"])
-        given = _History(self.state[SAMPLES], range(len(rows)), rows)
-        return self._advance(len(rows), {SAMPLES: given}, self._order, watch)
+        """Process one row of samples a tick. Returns each watched field's value after every tick."""
+        rows, port = np.require(ticks, np.int16, ["C", "W"]), self.pipeline.input
+        given = _History(self.state[port], range(len(rows)), rows)
+        return self._advance(len(rows), {port: given}, self._order, watch)
 
     def run_levels(self, levels_q8: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
         """Like `run`, with one row of band levels per spectrum in place of the front end."""
@@ -72,8 +105,8 @@ class Simulator:
         count = len(levels_q8) * schedule.period
         rows = np.clip(levels_q8, field.low, field.high).astype(field.dtype, order="C")
         given = _History(self.state[field], self._due(schedule, count), rows)
-        behind = [stage for stage in self._order if stage in self.pipeline.control]
-        return self._advance(count, {field: given}, behind, watch)
+        behind = [tuple(filter(self.pipeline.control.__contains__, each)) for each in self._order]
+        return self._advance(count, {field: given}, list(filter(None, behind)), watch)
 
     def load_fitting(self, words: IntArray) -> image.Verdict:
         """Take the settings in a parameter image from the next tick on, or else change nothing."""
@@ -82,8 +115,11 @@ class Simulator:
             self.state.update(image.decode(self.pipeline, words).items())
             for field in self.pipeline.fields:
                 if field.on_refit is not None:
-                    self.state[field] = np.full(field.size, field.on_refit, field.dtype)
+                    self.state[field] = np.full(field.size, field.on_refit, self._dtype(field))
         return verdict
+
+    def _dtype(self, field: Field) -> type[np.signedinteger]:
+        return np.int64 if self.pipeline.writers.get(field) in self._checked else field.dtype
 
     def _due(self, schedule: Schedule, count: int) -> range:
         return range((schedule.phase - self._tick) % schedule.period, count, schedule.period)
@@ -92,39 +128,93 @@ class Simulator:
         self,
         count: int,
         histories: dict[Field, _History],
-        stages: Sequence[Stage],
+        groups: Sequence[Group],
         watch: Collection[Field],
     ) -> dict[Field, IntArray]:
-        for stage in stages:
-            ticks = self._due(stage.schedule, count)
-            inputs = [histories[f].at(ticks, self._lag(stage, f)) for f in stage.inputs.values()]
-            before = {field: self.state[field].copy() for field in stage.fields}
-            tracing = any(field in watch for field in stage.memory)
-            results = self._step_by_step(stage, inputs) if tracing else self._at_once(stage, inputs)
-            histories |= {f: _History(before[f], ticks, rows) for f, rows in results.items()}
+        for group in groups:
+            before = {field: self.state[field].copy() for stage in group for field in stage.fields}
+            due = {stage: self._due(stage.schedule, count) for stage in group}
+            given = {
+                (stage, field): histories[field].at(ticks, self._lag(stage, field))
+                for stage, ticks in due.items()
+                for field in stage.inputs.values()
+                if field not in before
+            }
+            stage = group[0]
+            is_loop = len(group) > 1 or not before.keys().isdisjoint(stage.inputs.values())
+            # Kept fields show only between steps.
+            if is_loop or any(field in watch for field in stage.memory):
+                results = self._tick_by_tick(due, given)
+            else:
+                inputs = [given[stage, field] for field in stage.inputs.values()]
+                results = self._steps(stage, due[stage], inputs)
+            self._check(results, due)
+            for field, rows in results.items():
+                ticks = due[self.pipeline.writers[field]]
+                histories[field] = _History(before[field], ticks, rows)
         watched = {field: histories[field].at(range(count)) for field in watch}
         for field, history in histories.items():
             if history.ticks:
-                self.state[field] = history.rows[-1].copy()
+                self.state[field] = history.rows[-1].astype(self._dtype(field))
             if field.saturates and history.ticks:
                 self.saturations[field.path] += _at_rails(field, history.rows)
-        self._tick = (self._tick + count) % self.pipeline.cycle_ticks
+        self._tick += count
         return watched
 
     def _lag(self, reader: Stage, field: Field) -> int:
         writer = self.pipeline.writers.get(field, reader)
         return int(self._place[writer] > self._place[reader])
 
-    def _at_once(self, stage: Stage, inputs: list[IntArray]) -> dict[Field, IntArray]:
-        return dict(zip(stage.outputs, stage.run(self.state, inputs), strict=True))
+    def _steps(self, stage: Stage, ticks: range, inputs: list[IntArray]) -> dict[Field, IntArray]:
+        if stage not in self._checked:
+            return dict(zip(stage.outputs, stage.run(self.state, inputs), strict=True))
+        token = WIDE_ROWS.set(True)
+        try:
+            outputs = stage.run(self.state, [rows.astype(np.int64) for rows in inputs])
+        finally:
+            WIDE_ROWS.reset(token)
+        shapes = [(len(ticks), field.size) for field in stage.outputs]
+        arrays = list(map(np.asarray, outputs)) if isinstance(outputs, list | tuple) else []
+        if [rows.shape for rows in arrays if rows.dtype.kind == "i"] != shapes:
+            raise ShapeError(
+                f"`run` of {stage.name} must return a list of integer arrays, one for each output, "
+                f"here of the shapes {shapes}"
+            )
+        return {f: rows.astype(np.int64) for f, rows in zip(stage.outputs, arrays, strict=True)}
 
-    def _step_by_step(self, stage: Stage, inputs: list[IntArray]) -> dict[Field, IntArray]:
-        """Slower than `_at_once`, but it sees the kept fields between steps."""
-        results = {field: field.rows(len(inputs[0])) for field in stage.fields}
-        for step in range(len(inputs[0])):
-            outputs = self._at_once(stage, [rows[step : step + 1] for rows in inputs])
-            for field, row in outputs.items():
+    def _tick_by_tick(
+        self, due: dict[Stage, range], given: dict[tuple[Stage, Field], IntArray]
+    ) -> dict[Field, IntArray]:
+        """What is not `given` comes from within the group, and so is in the state."""
+        results = {
+            field: np.empty((len(ticks), field.size), self._dtype(field))
+            for stage, ticks in due.items()
+            for field in stage.fields
+        }
+        steps = [(t, self._place[s], n, s) for s, ticks in due.items() for n, t in enumerate(ticks)]
+        for tick, _, step, stage in sorted(steps):
+            inputs = [
+                given[stage, field][step : step + 1]
+                if (stage, field) in given
+                else self.state[field].astype(field.dtype)[None]
+                for field in stage.inputs.values()
+            ]
+            for field, row in self._steps(stage, range(tick, tick + 1), inputs).items():
                 self.state[field] = row[0]
-            for field, rows in results.items():
-                rows[step] = self.state[field]
+            for field in stage.fields:
+                results[field][step] = self.state[field]
         return results
+
+    def _check(self, results: dict[Field, IntArray], due: dict[Stage, range]) -> None:
+        """Narrow the checked stages' rows, or else name the first value that is out of range."""
+        faults = []
+        for field, rows in results.items():
+            if (stage := self.pipeline.writers[field]) not in self._checked:
+                continue
+            outside = ((rows < field.low) | (rows > field.high)) & (rows != field.initial)
+            for step, index in np.argwhere(outside)[:1].tolist():
+                tick, span = self._tick + due[stage][step], (field.low, field.high)
+                faults.append(RangeError(field.path, index, tick, int(rows[step, index]), span))
+            results[field] = rows.astype(field.dtype)
+        if faults:
+            raise min(faults, key=lambda fault: fault.tick)

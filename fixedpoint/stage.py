@@ -5,6 +5,7 @@ C structs, the 56k memory map and traces all derive from these declarations.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
@@ -12,8 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earsmith.fixedpoint.errors import HeadroomError, ShapeError
-from earsmith.fixedpoint.formats import WIDE_BITS, WORD_BITS, IntArray, require_fit, signed_bits
+from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, WIDE_BITS, WORD_BITS, IntArray, require_fit, signed_bits
 from earsmith.fixedpoint.shapes import ANY, Shape, Size, as_array, shaped
+
+# Set while the simulator checks a stage, so that a value that is too large shows instead of wrapping.
+WIDE_ROWS = ContextVar("WIDE_ROWS", default=False)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Schedule:
     def slower(self, factor: int, delay_ticks: int = 0) -> "Schedule":
         """Every `factor`th run, put off by `delay_ticks` to spread the work."""
         return Schedule(self.period * factor, self.phase + delay_ticks)
+
+
+EVERY_TICK = Schedule()
 
 
 class Table:
@@ -109,7 +116,12 @@ class Field:
 
     def rows(self, steps: int) -> IntArray:
         """Room for this field's value at each of `steps` steps."""
-        return np.empty((steps, self.size), self.dtype)
+        return np.empty((steps, self.size), np.int64 if WIDE_ROWS.get() else self.dtype)
+
+
+@dataclass(frozen=True)
+class Port(Field):
+    """Audio in one of the caller's buffers. Unlike other fields, ports that are alike are equal."""
 
 
 State: TypeAlias = Mapping[Field | Setting, IntArray]
@@ -123,7 +135,7 @@ class Stage(ABC):
 
     kind: ClassVar[str]  # names the module, the templates and the test
 
-    def __init__(self, name: str, schedule: Schedule) -> None:
+    def __init__(self, name: str, schedule: Schedule = EVERY_TICK) -> None:
         self.name = name
         self.schedule = schedule
         self.inputs: dict[str, Field] = {}
@@ -135,6 +147,10 @@ class Stage(ABC):
     @property
     def fields(self) -> list[Field]:
         return self.memory + self.outputs
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self).__module__.startswith(f"{__package__}.")
 
     def input(self, name: str, field: Field, size: Size) -> Field:
         """Declare a field that this stage reads. `run` gets them in the order of declaration."""
@@ -192,6 +208,11 @@ class Stage(ABC):
         )
         return self.outputs[-1]
 
+    def output_like(self, name: str, field: Field, doc: str, saturates: bool = False) -> Field:
+        """Declare an output with the length and the range of `field`, as audio in a chain has."""
+        span = field.low, field.high
+        return self.output(name, field.length, span, doc, bits=field.bits, saturates=saturates)
+
     def keep(
         self,
         name: str,
@@ -202,6 +223,7 @@ class Stage(ABC):
         on_refit: int | None = None,
     ) -> Field:
         """Declare a field that this stage alone carries from step to step."""
+        require_fit(f"{self.name}.{name}", *span, ACCUMULATOR_BITS)
         self.memory.append(Field(self.name, name, length, *span, doc, initial, on_refit))
         return self.memory[-1]
 

@@ -11,7 +11,7 @@ from earsmith.fixedpoint.blocks import auditory_scale as scale
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.formats import DB_PER_LOG2, FloatArray, smoothing_q15
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Field, Schedule, Stage
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
 from earsmith.fixedpoint.stages.channels import Channels
 from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.dual_front_end import DualFrontEnd
@@ -19,7 +19,6 @@ from earsmith.fixedpoint.stages.envelope import Envelope
 from earsmith.fixedpoint.stages.gain_law import GainLaw
 from earsmith.fixedpoint.stages.two_source import Margins, TwoSource
 
-EVERY_TICK = Schedule()
 SOFT_DB_SPL, NORMAL_DB_SPL, LOUD_DB_SPL = 50, 65, 80  # of speech
 
 GainRule: TypeAlias = Callable[[ArrayLike, ArrayLike], FloatArray]  # (Hz, speech dB SPL) to dB

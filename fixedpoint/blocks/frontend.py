@@ -6,13 +6,13 @@ from earsmith.fixedpoint.formats import DB_PER_LOG2, IntArray
 from earsmith.fixedpoint.pipeline import (
     FRAME_TICKS,
     SAMPLE_RATE_HZ,
-    SAMPLES,
     TICK_SAMPLES,
     Block,
+    Clock,
     Pipeline,
 )
 from earsmith.fixedpoint.simulator import Simulator
-from earsmith.fixedpoint.stage import Schedule
+from earsmith.fixedpoint.stage import Field, Schedule
 from earsmith.fixedpoint.stages.delay import Delay
 from earsmith.fixedpoint.stages.logarithm import Logarithm
 from earsmith.fixedpoint.stages.spectrum import POWER_GAIN_LOG2, SIZE, WINDOW, Spectrum
@@ -28,13 +28,17 @@ def level_q8(db_full_scale: float) -> int:
     return round(256 * (FULL_SCALE_LOG2 + db_full_scale / DB_PER_LOG2))
 
 
-def frontend(schedule: Schedule = FRAME, rate_hz: int = SAMPLE_RATE_HZ) -> Pipeline:
-    """The front end alone. `Schedule()` takes a spectrum every tick."""
+def frontend(
+    schedule: Schedule = FRAME, rate_hz: int = SAMPLE_RATE_HZ, audio: Field | None = None
+) -> Pipeline:
+    """The front end alone, on `audio` or else the input. `Schedule()` takes a spectrum every tick."""
+    clock = Clock(rate_hz)
+    audio = audio or clock.input
     tick_before = Schedule(schedule.period, (schedule.phase - 1) % schedule.period)
-    previous = Delay("previous_tick", tick_before, SAMPLES)
-    spectrum = Spectrum("spectrum", schedule, previous.held, SAMPLES)
+    previous = Delay("previous_tick", tick_before, audio)
+    spectrum = Spectrum("spectrum", schedule, previous.held, audio)
     levels = Logarithm("band_levels", schedule, spectrum.power, spectrum.exponent)
-    return Pipeline(Block("frontend", (spectrum, previous, levels)), levels.log2_q8, (), rate_hz)
+    return Pipeline(Block("frontend", (spectrum, previous, levels)), levels.log2_q8, (), clock)
 
 
 _ALONE = frontend()

@@ -9,7 +9,7 @@ import numpy as np
 
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import kernel
-from earsmith.fixedpoint.pipeline import OUTPUT, TICK_SAMPLES
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages import true_peak
 from earsmith.fixedpoint.stages.true_peak import SPAN
@@ -33,11 +33,11 @@ class Limiter(Stage):
 
     kind = "limiter"
 
-    def __init__(self, name: str, source: Field, peaks: Field, ceiling: float) -> None:
+    def __init__(self, name: str, source: Field, peaks: Field, ceiling: float, output: Field) -> None:
         super().__init__(name, Schedule())
         self.source = self.input("source", source, TICK_SAMPLES)
         self.peaks = self.input("peaks", peaks, TICK_SAMPLES // SPAN)
-        self.span, most = SPAN, threshold_for(min(ceiling, OUTPUT.high))
+        self.span, most = SPAN, threshold_for(min(ceiling, output.high))
         self.threshold = self.setting("threshold", [most], (1,), (1, most), "the greatest reading")
         self.held = self.keep(
             "held", DELAY, (source.low, source.high), "the samples to go out next"
@@ -48,11 +48,11 @@ class Limiter(Stage):
         self.gain_q15 = self.keep(
             "gain_q15", None, (0, UNITY_Q15), "the gain at the next span's start", UNITY_Q15
         )
-        self.outputs.append(OUTPUT)
+        self.outputs.append(output)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         source, peaks = inputs
-        result, threshold = OUTPUT.rows(len(source)), int(state[self.threshold][0])
+        result, threshold = self.outputs[0].rows(len(source)), int(state[self.threshold][0])
         held, allowed, gain = (state[field] for field in self.memory)
         _limit(source, peaks, self.peaks.high, threshold, held, allowed, gain, result)
         return [result]
