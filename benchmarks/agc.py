@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, signal
 
 from earsmith.audiology.acoustics import speech_level_db_spl
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
@@ -182,7 +183,8 @@ def with_standard_spectrum(speech: FloatArray) -> FloatArray:
 
 def prescription_error_db(speech: FloatArray, aid: Design, db_spl: float) -> FloatArray:
     """Achieved less prescribed gain, at 60 frequencies from 250 to 6000 Hz, once it has settled."""
-    assert aid.fitting
+    fitting = fitting_of(aid)
+    assert fitting
     seconds = len(speech) // RATE
     sound = at_level(speech, db_spl, 120 + seconds)
     output = play(aid, sound, "output.samples")[0].ravel()
@@ -193,7 +195,7 @@ def prescription_error_db(speech: FloatArray, aid: Design, db_spl: float) -> Flo
     audio, wanted_hz = aid.settings.audio, evenly_spaced_hz(60)
     calibration_db = audio.output_full_scale_db_spl - audio.input_full_scale_db_spl
     achieved = np.interp(wanted_hz, hz, 10 * np.log10(after / before)) + calibration_db
-    return np.asarray(achieved - aid.fitting.prescription.gain_db(wanted_hz, db_spl))
+    return np.asarray(achieved - fitting.prescription.gain_db(wanted_hz, db_spl))
 
 
 def material(corpus: Path) -> tuple[list[FloatArray], list[FloatArray]]:

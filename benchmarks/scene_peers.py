@@ -105,7 +105,7 @@ def peer(powers_of: Callable[[Pcm], Array], model: SceneParameters, samples: Pcm
 def main() -> None:
     samples = np.resize(earsmith.read_audio(earsmith.SYNTHETIC_CLIP), SECONDS * SAMPLE_RATE_HZ)
     design = earsmith.Design.load({"scene": {"model": "hmm"}})
-    model = design.scene_model
+    model = earsmith.SceneModel.load("hmm")
     assert isinstance(model, HmmModel)
     engines = {
         name: partial(earsmith.run, samples, design, engine=name) for name in ("sim", "host")

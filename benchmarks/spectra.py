@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import earsmith
-from earsmith.blocks.spectra.spec import read_spectra
+from earsmith.blocks.spectra.estimates import read_spectra
 from earsmith.cli.common import print_table
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design

@@ -3,7 +3,7 @@
 A block costs what the firmware costs with it, glue included, less what it costs without it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from earsmith.codegen.engines.base import GLUE, Memory, Target, Ticker
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import FRAME_TICKS, TICK_SAMPLES, Block
+from earsmith.fixedpoint.pipeline import FRAME_TICKS, Block, Pipeline
 
 MEASURES = ("mips", "mips_worst_frame", "words", "data_words")
 TOTAL = "total"
@@ -97,8 +97,8 @@ class _Account:
 
     def __init__(self, build: Target, baseline: Target | None, frame_ticks: int) -> None:
         self._build, self._baseline, self._frame_ticks = build, baseline, frame_ticks
-        others = baseline.pipeline.stages if baseline else []
-        self._stages = [stage for stage in build.pipeline.stages if stage not in others]
+        others = {stage.name for stage in baseline.pipeline.stages} if baseline else set()
+        self._stages = [stage for stage in build.pipeline.stages if stage.name not in others]
         self._recent = np.zeros(frame_ticks - 1, np.int64)
         self._worst = self._ticks = 0
         self._sums = np.zeros(len(self._stages) + 1, np.int64)
@@ -153,17 +153,21 @@ def measure(
     target: str,
     inputs: Iterable[Iterable[IntArray]],
     limits: Mapping[str, Mapping[str, float]],
+    pipeline_of: Callable[[Collection[str]], Pipeline],
 ) -> Budget:
-    """Play each stream of chunks in turn, and then each edge input, to every build needed."""
-    pipeline = firmware.pipeline
-    builds: dict[frozenset[Block], Target] = {}
+    """Play each stream of chunks in turn, and then each edge input, to every build needed.
+
+    `pipeline_of` wires the design with only the blocks of some names.
+    """
+    pipeline, tick_samples = firmware.pipeline, firmware.pipeline.clock.tick_samples
+    whole = open_target(target, firmware)
+    builds = {frozenset(block.name for block in pipeline.blocks): whole}
 
     def build(blocks: Iterable[Block]) -> Target:
-        if (kept := frozenset(blocks)) not in builds:
-            builds[kept] = open_target(target, replace(firmware, pipeline=pipeline.keeping(kept)))
+        if (kept := frozenset(block.name for block in blocks)) not in builds:
+            builds[kept] = open_target(target, replace(firmware, pipeline=pipeline_of(kept)))
         return builds[kept]
 
-    whole = build(pipeline.blocks)
     spectrum_ticks = pipeline.writers[pipeline.levels].schedule.period
     accounts = {pipeline.frontend.name: _Account(build([]), None, spectrum_ticks)}
     for block in pipeline.blocks:
@@ -181,12 +185,12 @@ def measure(
         for account in accounts.values():
             account.end_input()
 
-    for chunks in inputs:
-        whole_cycles = filter(len, map(Ticker(pipeline.cycle_ticks), chunks))  # for a fair mean
+    for chunks in inputs:  # Whole cycles of the schedule give a fair mean.
+        whole_cycles = filter(len, map(Ticker(tick_samples, pipeline.cycle_ticks), chunks))
         charge((profile(ticks), slice(None)) for ticks in whole_cycles)
     edges = np.stack(edge_stream(pipeline))
-    edge_profiles = profile(edges.reshape(-1, TICK_SAMPLES))  # at once: an emulator starts slowly
-    length = edges.shape[1] // TICK_SAMPLES
+    edge_profiles = profile(edges.reshape(-1, tick_samples))  # at once: an emulator starts slowly
+    length = edges.shape[1] // tick_samples
     for number in range(len(edges)):
         charge([(edge_profiles, slice(number * length, (number + 1) * length))])
 

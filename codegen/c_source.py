@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from jinja2 import Environment
 
 from earsmith.codegen.prefix import with_prefix
-from earsmith.codegen.templates import environment, runtime_header
+from earsmith.codegen.templates import environment, rendered, runtime_header
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ, band_edges_hz
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray
@@ -30,7 +30,7 @@ _COLUMNS = 100
 def render_c(pipeline: Pipeline, prefix: str) -> dict[str, str]:
     """File names and contents. The same design gives the same bytes."""
     jinja = c_environment(pipeline, prefix)
-    sources = {name: jinja.get_template(f"c/{name}.j2").render() for name in ("ha.h", "ha.c")}
+    sources = {name: rendered(jinja, f"c/{name}.j2") for name in ("ha.h", "ha.c")}
     sources |= {name: runtime_header(name, prefix) for name in _RUNTIME}
     return {with_prefix(name, prefix): text for name, text in sources.items()}
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.codegen.engines import open_engine
+from earsmith.codegen.engines.sim import SimEngine
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint import image
-from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.errors import EarsmithError, RangeError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import FRAME_TICKS, TICK_SAMPLES, Pipeline
+from earsmith.fixedpoint.pipeline import FRAME_TICKS, Pipeline
 from earsmith.fixedpoint.stage import Field
 
 EDGE_TICKS = 64  # of each edge input
@@ -40,13 +41,33 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
+class Overflow:
+    """The simulator itself left a field's declared range, so no target can be trusted there."""
+
+    input: str
+    error: RangeError
+
+    @property
+    def tick(self) -> int:
+        return self.error.tick
+
+    @property
+    def stage(self) -> str:
+        return self.error.stage
+
+    @property
+    def field(self) -> str:
+        return self.error.field
+
+
+@dataclass(frozen=True)
 class Verification:
     """`values` counts those that were compared and equal. It is false if there is a mismatch."""
 
     target: str
     seconds: float
     values: int
-    mismatch: Mismatch | None
+    mismatch: Mismatch | Overflow | None
 
     def __bool__(self) -> bool:
         return self.mismatch is None
@@ -57,6 +78,8 @@ class Verification:
                 f"{self.target}: bit-exact with the simulator over {self.seconds:.1f} s "
                 f"({self.values:,} values, state included)"
             )
+        if isinstance(first, Overflow):
+            return f"{self.target}: overflow in {first.input}: {first.error}"
         return (
             f"{self.target}: mismatch in {first.input} at frame {first.frame} (tick {first.tick}), "
             f"stage {first.stage}, {first.field}[{first.index}]: "
@@ -66,7 +89,8 @@ class Verification:
 
 def edge_stream(pipeline: Pipeline) -> list[IntArray]:
     """The edge inputs, each long enough for every stage to run on it."""
-    return list(edge_inputs(max(EDGE_TICKS, 2 * pipeline.cycle_ticks) * TICK_SAMPLES).values())
+    ticks = max(EDGE_TICKS, 2 * pipeline.cycle_ticks)
+    return list(edge_inputs(ticks * pipeline.clock.tick_samples).values())
 
 
 def edge_steps(pipeline: Pipeline) -> list[IntArray | Refit]:
@@ -92,12 +116,12 @@ def verify(
         raise EarsmithError("the simulator is the reference; name another target to verify")
     pipeline, ticks = firmware.pipeline, 0
 
-    def result(ticks: int, mismatch: Mismatch | None) -> Verification:
+    def result(ticks: int, mismatch: Mismatch | Overflow | None) -> Verification:
         values = ticks * sum(field.size for field in pipeline.traced)
         return Verification(target, ticks * pipeline.tick_s, values, mismatch)
 
     for name, chunks in inputs:
-        reference, engine = open_engine("sim", firmware), open_engine(target, firmware)
+        reference, engine = SimEngine(pipeline, checked=True), open_engine(target, firmware)
         for chunk in chunks:
             first_tick = reference.ticks
             if isinstance(chunk, Refit):
@@ -106,7 +130,10 @@ def verify(
                     wrong = Mismatch(name, first_tick, "loader", "verdict", 0, *verdicts)
                     return result(ticks + first_tick, wrong)
                 continue
-            expected = reference.process(chunk, pipeline.traced).trace
+            try:
+                expected = reference.process(chunk, pipeline.traced).trace
+            except RangeError as error:
+                return result(ticks + error.tick, Overflow(name, error))
             actual = engine.process(chunk, pipeline.traced).trace
             if mismatch := first_mismatch(name, first_tick, expected, actual):
                 return result(ticks + mismatch.tick, mismatch)

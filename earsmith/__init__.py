@@ -27,32 +27,47 @@ if TYPE_CHECKING:
     from earsmith.blocks.scene.feature_study import study_features as study_features
     from earsmith.blocks.scene.models import SceneModel as SceneModel
     from earsmith.blocks.scene.training.train import train_scene as train_scene
-    from earsmith.blocks.spectra.spec import read_spectra as read_spectra
+    from earsmith.blocks.spectra.estimates import read_spectra as read_spectra
     from earsmith.blocks.telephone.evaluation import evaluate_telephone as evaluate_telephone
     from earsmith.blocks.telephone.training import train_telephone as train_telephone
     from earsmith.codegen.engines import open_engine as open_engine
+    from earsmith.design import BlockContext as BlockContext
+    from earsmith.design import BlockSpec as BlockSpec
     from earsmith.design import Design as Design
+    from earsmith.design import Place as Place
     from earsmith.design import init as init
-    from earsmith.firmware.checks import SYNTHETIC_CLIP as SYNTHETIC_CLIP
     from earsmith.firmware.checks import budget as budget
     from earsmith.firmware.checks import verify as verify
     from earsmith.firmware.checks import verify_dump as verify_dump
     from earsmith.firmware.generate import generate as generate
     from earsmith.firmware.run import run as run
     from earsmith.fixedpoint.errors import EarsmithError as EarsmithError
+    from earsmith.fixedpoint.jit import kernel as kernel
+    from earsmith.fixedpoint.pipeline import Block as Block
+    from earsmith.fixedpoint.pipeline import Classifier as Classifier
+    from earsmith.fixedpoint.stage import Schedule as Schedule
+    from earsmith.fixedpoint.stage import Stage as Stage
     from earsmith.recordings.audio import read_audio as read_audio
+    from earsmith.recordings.clip import SYNTHETIC_CLIP as SYNTHETIC_CLIP
     from earsmith.recordings.dataset import Dataset as Dataset
 
 _HOMES = {
-    "SYNTHETIC_CLIP": "firmware.checks",
     "Audiogram": "audiology.audiogram",
+    "Block": "fixedpoint.pipeline",
+    "BlockContext": "design",
+    "BlockSpec": "design",
+    "Classifier": "fixedpoint.pipeline",
     "Dataset": "recordings.dataset",
     "Design": "design",
     "Ear": "auditory.ear",
     "EarsmithError": "fixedpoint.errors",
     "KeywordModel": "blocks.keyword.model",
+    "Place": "design",
     "Recogniser": "auditory.recogniser",
+    "SYNTHETIC_CLIP": "recordings.clip",
     "SceneModel": "blocks.scene.models",
+    "Schedule": "fixedpoint.stage",
+    "Stage": "fixedpoint.stage",
     "analyze": "analysis.behaviour",
     "budget": "firmware.checks",
     "cochleograms": "auditory.cochleogram",
@@ -65,11 +80,12 @@ _HOMES = {
     "fit": "blocks.agc.fit",
     "generate": "firmware.generate",
     "init": "design",
+    "kernel": "fixedpoint.jit",
     "measure": "analysis.box",
     "open_engine": "codegen.engines",
     "phone_table": "auditory.table",
     "read_audio": "recordings.audio",
-    "read_spectra": "blocks.spectra.spec",
+    "read_spectra": "blocks.spectra.estimates",
     "report": "analysis.review",
     "run": "firmware.run",
     "study_features": "blocks.scene.feature_study",

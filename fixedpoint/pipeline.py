@@ -1,7 +1,7 @@
 """Stages wired into blocks, and blocks into the whole firmware."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -184,9 +184,6 @@ class Pipeline:
                 if other not in needed and (other.name in each.needs or read & written):
                     needed.append(other)
         return needed[1:]
-
-    def keeping(self, blocks: Collection[Block]) -> "Pipeline":
-        return replace(self, blocks=tuple(block for block in self.blocks if block in blocks))
 
 
 def _require_names(what: str, names: list[str]) -> None:

@@ -93,7 +93,7 @@ class Simulator:
         self._order = _groups(pipeline)
 
     def run(self, ticks: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
-        """Process one row of samples a tick. Returns each watched field's value after every tick."""
+        """Process a row of samples a tick. Returns each watched field's value after every tick."""
         rows, port = np.require(ticks, np.int16, ["C", "W"]), self.pipeline.input
         given = _History(self.state[port], range(len(rows)), rows)
         return self._advance(len(rows), {port: given}, self._order, watch)

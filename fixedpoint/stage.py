@@ -13,10 +13,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earsmith.fixedpoint.errors import HeadroomError, ShapeError
-from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, WIDE_BITS, WORD_BITS, IntArray, require_fit, signed_bits
+from earsmith.fixedpoint.formats import (
+    ACCUMULATOR_BITS,
+    WIDE_BITS,
+    WORD_BITS,
+    IntArray,
+    require_fit,
+    signed_bits,
+)
 from earsmith.fixedpoint.shapes import ANY, Shape, Size, as_array, shaped
 
-# Set while the simulator checks a stage, so that a value that is too large shows instead of wrapping.
+# Set while the simulator checks a stage, so that too large a value shows and does not wrap.
 WIDE_ROWS = ContextVar("WIDE_ROWS", default=False)
 
 

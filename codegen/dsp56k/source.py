@@ -4,14 +4,11 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from jinja2 import TemplateNotFound
-
 from earsmith.codegen.c_source import identifiers
 from earsmith.codegen.dsp56k.allocator import Region
 from earsmith.codegen.dsp56k.layout import Layout
 from earsmith.codegen.dsp56k.memory_map import FIRMWARE_RANGES, ON_CHIP
-from earsmith.codegen.templates import environment
-from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.codegen.templates import environment, rendered, template_of
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field, Stage
 
@@ -20,6 +17,8 @@ _COMMENT_COLUMN = 62
 
 
 def render_assembly(pipeline: Pipeline, prefix: str) -> dict[str, str]:
+    for stage in pipeline.stages:  # One that has no assembly is refused before it is laid out.
+        template_of(stage, "56k assembly")
     jinja = environment(prefix)
     layout = Layout(pipeline)
 
@@ -54,14 +53,7 @@ def render_assembly(pipeline: Pipeline, prefix: str) -> dict[str, str]:
         "origin": FIRMWARE_RANGES["P"][0].start,
         "on_chip": ON_CHIP,
     }
-    for stage in pipeline.stages:
-        try:
-            jinja.get_template(f"dsp56k/stages/{stage.kind}.asm.j2")
-        except TemplateNotFound:
-            raise EarsmithError(
-                f"{stage.name} has no 56k assembly; use the portable C, or leave it out"
-            ) from None
-    source = jinja.get_template("dsp56k/ha.asm.j2").render()
+    source = rendered(jinja, "dsp56k/ha.asm.j2")
     return {
         f"{prefix}.asm": "".join(f"{_in_columns(line)}\n" for line in source.splitlines()),
         f"{prefix}_memory.txt": jinja.get_template("dsp56k/memory.txt.j2").render(),

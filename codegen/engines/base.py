@@ -12,7 +12,7 @@ from earsmith.fixedpoint import image
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.image import Verdict
-from earsmith.fixedpoint.pipeline import SAMPLES, TICK_SAMPLES, Pipeline
+from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.spectra import Estimate
 
@@ -40,8 +40,8 @@ class Output(Generic[Watched]):
 class Ticker:
     """Cuts chunks of any size into rows of one tick, and keeps the rest for the next chunk."""
 
-    def __init__(self, ticks_at_a_time: int = 1) -> None:
-        self._step = ticks_at_a_time * TICK_SAMPLES
+    def __init__(self, tick_samples: int, ticks_at_a_time: int = 1) -> None:
+        self._tick_samples, self._step = tick_samples, ticks_at_a_time * tick_samples
         self._rest: IntArray = np.empty(0, np.int16)
 
     def __call__(self, samples: IntArray | bytes) -> IntArray:
@@ -54,7 +54,7 @@ class Ticker:
         joined = np.concatenate([self._rest, samples]) if len(self._rest) else samples
         whole = len(joined) - len(joined) % self._step
         self._rest = joined[whole:].copy()
-        return np.ascontiguousarray(joined[:whole]).reshape(-1, TICK_SAMPLES)
+        return np.ascontiguousarray(joined[:whole]).reshape(-1, self._tick_samples)
 
 
 class Engine(ABC):
@@ -63,11 +63,11 @@ class Engine(ABC):
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.ticks = 0
-        self._ticker = Ticker()
+        self._ticker = Ticker(pipeline.clock.tick_samples)
         self._labels = dict.fromkeys(pipeline.classifiers, -1)
         self._latest: dict[Field, IntArray] = {}
         self._traced = set(pipeline.traced)
-        self._by_path = {field.path: field for field in (SAMPLES, *pipeline.traced)}
+        self._by_path = {field.path: field for field in (pipeline.input, *pipeline.traced)}
 
     def process(self, samples: IntArray | bytes, watch: Sequence[Watched] = ()) -> Output[Watched]:
         """Continue with a chunk of any size: int16, or the bytes of little-endian PCM.
@@ -83,7 +83,9 @@ class Engine(ABC):
         labels = [classifier.label for classifier in self.pipeline.classifiers.values()]
         kept = [self.pipeline.spectra.scenes] if self.pipeline.spectra else []
         written = [field for field in fields.values() if field in self._traced]
-        trace = {SAMPLES: ticks} | self._run(ticks, list(dict.fromkeys([*written, *labels, *kept])))
+        trace = {self.pipeline.input: ticks} | self._run(
+            ticks, list(dict.fromkeys([*written, *labels, *kept]))
+        )
         self._latest = {field: trace[field][-1].copy() for field in kept}
         events = self._events(trace)
         self.ticks += len(ticks)
@@ -141,13 +143,13 @@ class Engine(ABC):
         return self._by_path[path]
 
     def _events(self, trace: dict[Field, IntArray]) -> list[Event]:
-        events = []
+        events, clock = [], self.pipeline.clock
         for block, classifier in self.pipeline.classifiers.items():
             labels = trace[classifier.label][:, 0]
             changes = np.flatnonzero(np.diff(labels, prepend=np.int16(self._labels[block])))
             self._labels[block] = int(labels[-1])
             for tick in changes[labels[changes] >= 0].tolist():
-                time_s = (self.ticks + tick + 1) * TICK_SAMPLES / self.pipeline.sample_rate_hz
+                time_s = (self.ticks + tick + 1) * clock.tick_samples / clock.sample_rate_hz
                 events.append(Event(time_s, block, classifier.labels[labels[tick]]))
         return sorted(events, key=lambda event: event.time_s)
 

@@ -106,7 +106,7 @@ class Dsp56kEngine(Target):
         return range(*(self._image.symbols[f"{self._prefix}_{name}"] for name in (first, stop)))
 
     def _places(self, field: Field) -> list[tuple[str, int, int]]:
-        if field is self.pipeline.output:
+        if field == self.pipeline.output:
             return [("X", AUDIO_BUFFER.start, field.size)]
         region = self._layout.fields[field]
         return [(space, self._layout.addresses[region], field.size) for space in region.spaces]

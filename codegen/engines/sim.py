@@ -8,9 +8,9 @@ from earsmith.fixedpoint.stage import Field
 
 
 class SimEngine(Engine):
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, checked: bool = False) -> None:
         super().__init__(pipeline)
-        self._simulator = Simulator(pipeline)
+        self._simulator = Simulator(pipeline, checked)
 
     @property
     def saturations(self) -> dict[str, int]:

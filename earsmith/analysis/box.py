@@ -18,6 +18,7 @@ from earsmith.analysis.levels import bin_powers, decibels, rounded
 from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.true_peak import TruePeakMeter
 from earsmith.audiology.transducers import Transducers
+from earsmith.blocks.agc.spec import AgcSettings, fitting_of
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
@@ -292,7 +293,7 @@ def measure(
     """
     design = Design.load(design)
     device, rate_hz = design.transducers, design.pipeline.sample_rate_hz
-    if aid is None and not design.settings.agc:
+    if aid is None and not design.table(AgcSettings):
         raise EarsmithError(
             "the design does not amplify, so there is nothing to measure; add [agc] with, say, "
             'audiogram = "N3"'
@@ -335,6 +336,6 @@ def measure(
         buffer_samples=0 if aid else int(DELAY_SAMPLES["block"]),
         rate_hz=rate_hz,
         program=program,
-        ceiling_db_spl=design.fitting.max_output_db_spl if design.fitting else None,
+        ceiling_db_spl=fitting.max_output_db_spl if (fitting := fitting_of(design)) else None,
         allowed=design.settings.limits.given(),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from earsmith.blocks.agc.spec import AgcSettings
 from earsmith.design import Design
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
@@ -32,7 +33,7 @@ class _Held(Stage):
 
 def holding(design: Design, program: str | None) -> Pipeline:
     """With the label `program` reported from power-on, or else with no label ever."""
-    agc = design.settings.agc
+    agc = design.table(AgcSettings)
     assert agc
     known = [label for label, offsets in agc.programs.items() if offsets != "automatic"]
     if program is not None and program not in known:
@@ -42,11 +43,10 @@ def holding(design: Design, program: str | None) -> Pipeline:
             else f"the design has no programs; add {program!r} to [agc.programs], or name none"
         )
     # A word may step the volume too, which is no part of its program.
-    settings = design.settings.model_copy(update={"agc": agc.model_copy(update={"volume": {}})})
-    pipeline = replace(design, settings=settings).pipeline
+    pipeline = design.with_tables(agc=agc.model_copy(update={"volume": {}})).pipeline
 
     def held(block: Block) -> Block:
-        if not block.classifier:
+        if not block.classifier or block.audio or block.added_gains_q8:
             return block
         labels = [label.lower() for label in block.classifier.labels]
         value = labels.index(program) if program in labels else NO_LABEL

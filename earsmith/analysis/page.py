@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 
 from earsmith.analysis.review import Report
 from earsmith.codegen.budget import MEASURES, TOTAL
-from earsmith.firmware.checks import SYNTHETIC_CLIP
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
 from earsmith.io.plotting import write_figure
+from earsmith.recordings.clip import SYNTHETIC_CLIP
 
 LISTED_EVENTS = 500
 _PLAYBACK_RMS, _PLAYBACK_PEAK = 0.05, 0.9  # of full scale

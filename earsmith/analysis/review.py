@@ -16,17 +16,19 @@ from earsmith.analysis.limiting import Limiting
 from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.timeline import Timeline, timeline
 from earsmith.blocks.agc.fit import Fit, fit
+from earsmith.blocks.agc.spec import AgcSettings, fitting_of
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.engines import TARGETS
 from earsmith.codegen.verify import Verification
 from earsmith.design import Design, DesignSource
-from earsmith.firmware.checks import SYNTHETIC_CLIP, budget, verify
+from earsmith.firmware.checks import budget, verify
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath, refuse_overwrite, write_text
 from earsmith.io.progress import Progress, Tally
 from earsmith.recordings.audio import AudioSource
+from earsmith.recordings.clip import SYNTHETIC_CLIP
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +83,7 @@ class Report:
     @property
     def peak(self) -> Limited | None:
         """The output's true peak in this recording, against the ceiling."""
-        fitting, peak_db_spl = self.timeline.design.fitting, self.timeline.peak_db_spl
+        fitting, peak_db_spl = fitting_of(self.timeline.design), self.timeline.peak_db_spl
         if fitting is None or peak_db_spl is None:
             return None
         return under_the_ceiling(peak_db_spl, fitting.max_output_db_spl)
@@ -165,7 +167,7 @@ def report(
         hashes[f"generated {name}"] = hashlib.sha256(text.encode()).hexdigest()
     return Report(
         timeline=run,
-        fit=fit(design=design) if design.settings.agc else None,
+        fit=fit(design=design) if design.table(AgcSettings) else None,
         checks=checks,
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         hashes=hashes,

@@ -10,6 +10,7 @@ from earsmith.analysis.levels import bin_powers, decibels
 from earsmith.analysis.limiting import LimiterWatch, Limiting
 from earsmith.analysis.true_peak import TruePeakMeter
 from earsmith.audiology.transducers import Response
+from earsmith.blocks.agc.spec import AgcSettings
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Event
 from earsmith.design import Design, DesignSource
@@ -115,7 +116,7 @@ def timeline(
     events: list[Event] = []
     columns: list[dict[str, FloatArray]] = []
     heard: list[IntArray] = []
-    limiter, meter = LimiterWatch(pipeline) if design.settings.agc else None, TruePeakMeter()
+    limiter, meter = LimiterWatch(pipeline) if design.table(AgcSettings) else None, TruePeakMeter()
     # A design that passes its input on has no receiver.
     receiver = (device.receiver if limiter else Response()).model(rate_hz)
     for number, samples in enumerate(_columns(reporting(stream, total, progress), width)):

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from earsmith.analysis.timeline import Timeline
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.io.plotting import PALETTE, at_least, new_figure, shortened
 
 _Panel: TypeAlias = tuple[float, Callable[[Axes, Timeline], None]]  # inches, and what draws it
@@ -135,7 +136,7 @@ def _levels(axes: Axes, run: Timeline) -> None:
     axes.plot(run.times_s, run.input_db_spl.clip(0), lw=0.8, label=source)
     if run.gains_db:
         axes.plot(run.times_s, run.output_db_spl.clip(0), lw=0.8, label="output")
-    if fitting := run.design.fitting:
+    if fitting := fitting_of(run.design):
         axes.axhline(fitting.max_output_db_spl, color="black", ls="--", lw=0.8, label="ceiling")
     if run.peak_db_spl is not None:
         peak_db_spl = max(run.peak_db_spl, 0)

@@ -10,6 +10,7 @@ from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.audiogram import AudiogramSource as GivenAudiogram
 from earsmith.auditory.ear import Ear
 from earsmith.auditory.sound import FRAME_SAMPLES, Singles, features
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.design import Design, DesignSource
 from earsmith.firmware.run import run
 from earsmith.fixedpoint.errors import EarsmithError
@@ -39,11 +40,11 @@ class Listeners:
         aid = None if design is None else Design.load(design)
         if aid:
             origin = aid.path or "the design"
-            if aid.settings.agc is None:
+            if not (fitting := fitting_of(aid)):
                 raise EarsmithError(
                     f"{origin} amplifies nothing; name a design with an [agc] table"
                 )
-            audiogram = audiogram or aid.audiogram
+            audiogram = audiogram or fitting.audiogram
             if audiogram is None:
                 raise EarsmithError(
                     f"{origin} has a gain table and no audiogram; "

@@ -23,7 +23,7 @@ from earsmith.io.files import check_outputs
 from earsmith.io.plotting import figure_format, save_figure
 
 if TYPE_CHECKING:
-    from earsmith.blocks.spectra.spec import SceneSpectra
+    from earsmith.blocks.spectra.estimates import SceneSpectra
     from earsmith.codegen.engines.base import Event
 
 

@@ -20,6 +20,7 @@ from earsmith.cli.train import DataArgument, SeedOption
 
 if TYPE_CHECKING:
     from earsmith.blocks.keyword.evaluation.report import KeywordReport
+    from earsmith.blocks.keyword.model import KeywordModel
 
 
 def enroll(
@@ -79,7 +80,7 @@ def evaluate(
     if model and recipe:
         raise earsmith.EarsmithError("--recipe enrols new models; give either it or --model")
     check_plot(plot, data, design, model or ())
-    models = [] if recipe else model or earsmith.Design.load(design).keyword_models
+    models = [] if recipe else model or _models_of(design)
     with progress_bar("evaluating") as progress:
         report = earsmith.evaluate_keyword(
             data,
@@ -135,3 +136,10 @@ def _print_report(report: "KeywordReport") -> None:
         heard = sum(len(word.delays_s) for word in report.words)
         print(f"Too late or too early to count as hits: {report.mistimed} of {heard} heard")
     print(f"Utterances with more than one event: {sum(word.repeats for word in report.words)}")
+
+
+def _models_of(design: Path | None) -> "list[KeywordModel]":
+    from earsmith.blocks.keyword.spec import KeywordSettings
+
+    loaded = earsmith.Design.load(design)
+    return table.open(loaded.folder) if (table := loaded.table(KeywordSettings)) else []

@@ -1,15 +1,24 @@
 """The design's [audio] and [limits] tables: what the device's sound is, and what it may be."""
 
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, Discriminator, Field, StrictFloat, Tag, field_validator
 
+from earsmith.audiology.readers.cells import keyed_by_frequency
 from earsmith.audiology.readers.response import read_response
 from earsmith.audiology.transducers import Response, Transducers
-from earsmith.blocks.agc.spec import in_hz
+from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, SAMPLE_RATES_HZ
 from earsmith.io.documents import Section
+
+
+def in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
+    try:
+        return keyed_by_frequency(curve)
+    except EarsmithError as error:
+        raise ValueError(str(error)) from None
+
 
 ResponseSetting: TypeAlias = Annotated[
     Annotated[dict[float, StrictFloat], Field(min_length=1), BeforeValidator(in_hz), Tag("Hz")]

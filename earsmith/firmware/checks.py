@@ -1,8 +1,6 @@
 """Proving the firmware bit-exact, and holding it to its budgets."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Iterable
 
 from earsmith.codegen import budget as costs
 from earsmith.codegen import self_test
@@ -12,13 +10,11 @@ from earsmith.firmware.baseline import tightened
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.io.files import StrPath, read_text
 from earsmith.io.progress import Progress, reporting
-from earsmith.recordings.audio import AudioSource, AudioStream, read_audio
+from earsmith.recordings.audio import AudioSource, AudioStream, Recordings, listed, read_audio
+from earsmith.recordings.clip import SYNTHETIC_CLIP
 
-SYNTHETIC_CLIP = Path(__file__).parents[1] / "data" / "synthetic_scenes.flac"
 _EXCERPT_STARTS_S = (3, 18, 33)  # one in each of the clip's scenes
 _EXCERPT_S = 2
-
-Recordings: TypeAlias = AudioSource | Sequence[AudioSource]
 
 
 def verify(
@@ -67,11 +63,8 @@ def budget(
     rate_hz = design.pipeline.sample_rate_hz
     inputs = _open(listed(audio) or _excerpts(rate_hz), rate_hz, channel, progress)
     streams = [chunks for _, chunks in inputs]
-    return costs.measure(design.firmware(compiler, cflags), target, streams, limits)
-
-
-def listed(audio: Recordings) -> list[AudioSource]:
-    return list(audio) if isinstance(audio, Sequence) and not isinstance(audio, str) else [audio]
+    firmware = design.firmware(compiler, cflags)
+    return costs.measure(firmware, target, streams, limits, design.pipeline_of)
 
 
 def _excerpts(rate_hz: int) -> list[AudioSource]:

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from earsmith.blocks.agc.migration import convert_fitting
-from earsmith.blocks.spectra.spec import SceneSpectra, read_spectra
+from earsmith.blocks.spectra.estimates import SceneSpectra, read_spectra
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Engine, Event
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.io.files import StrPath, atomic_write, check_outputs
 from earsmith.io.progress import Progress, reporting
 from earsmith.recordings.audio import AudioSource, AudioStream, audio_writer
@@ -102,7 +101,7 @@ def run(
             announce(new_events)
         seconds = stream.samples / rate_hz
         processed = np.concatenate(kept) if keep_audio else None
-        spectra = read_spectra(running) if design.settings.spectra else None
+        spectra = read_spectra(running) if design.pipeline.spectra else None
         saturations = running.saturations
         announce(running.finish(seconds))
         classifiers = design.pipeline.classifiers
@@ -136,6 +135,6 @@ def _process(
     for chunk in chunks:
         samples += len(chunk)
         yield step(chunk)
-    if with_audio and (rest := samples % TICK_SAMPLES):
-        late, audio = step(np.zeros(TICK_SAMPLES - rest, np.int16))
+    if with_audio and (rest := samples % field.size):
+        late, audio = step(np.zeros(field.size - rest, np.int16))
         yield engine.closing(late, samples / engine.pipeline.sample_rate_hz), audio[:rest]

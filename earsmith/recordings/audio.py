@@ -1,13 +1,13 @@
 """Audio in and out: any recording becomes a stream of 16-bit mono chunks at the design's rate."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from earsmith.recordings.decoding import AudioFile, Piece
 from earsmith.recordings.standard_input import StandardInput
 
 AudioSource = StrPath | NDArray[Any]
+Recordings: TypeAlias = AudioSource | Sequence[AudioSource]
 
 CHUNK_SAMPLES = 2**19
 MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 768_000
@@ -351,3 +352,7 @@ def _count_at_rails(chunk: NDArray[np.int16]) -> int:
     if chunk.min() > -_FULL_SCALE and chunk.max() < _FULL_SCALE - 1:
         return 0
     return int(np.count_nonzero((chunk == -_FULL_SCALE) | (chunk == _FULL_SCALE - 1)))
+
+
+def listed(audio: Recordings) -> list[AudioSource]:
+    return list(audio) if isinstance(audio, Sequence) and not isinstance(audio, str) else [audio]

@@ -11,7 +11,6 @@ import numpy as np
 
 from earsmith.fixedpoint.blocks import auditory_scale as scale
 from earsmith.fixedpoint.blocks.compressors import (
-    EVERY_TICK,
     LOUD_DB_SPL,
     NORMAL_DB_SPL,
     SOFT_DB_SPL,
@@ -23,9 +22,10 @@ from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.blocks.tap_matrix import FITTED_HZ, tap_matrix
 from earsmith.fixedpoint.errors import HeadroomError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, gain_q8
-from earsmith.fixedpoint.pipeline import SAMPLES, TICK_SAMPLES, Block, Pipeline
-from earsmith.fixedpoint.stage import Field
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Block, Pipeline
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
 from earsmith.fixedpoint.stages import fir, limiter
+from earsmith.fixedpoint.stages.addition import Addition
 from earsmith.fixedpoint.stages.dc_offset import DcOffset
 from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
@@ -59,7 +59,6 @@ class AgcParameters:
     compressor: Compressor
     input_full_scale_db_spl: float
     output_full_scale_db_spl: float
-    max_output_db_spl: float
     programs_db: FloatArray = field(default_factory=lambda: np.empty((0, scale.KNOTS)))
     selectors: Sequence[Selector] = ()  # the last one overrules the others
     transducers: str = ""  # tells their responses from any others; flat ones have none
@@ -74,11 +73,17 @@ def ceiling(max_output_db_spl: float, full_scale_db_spl: float) -> int:
     return min(int(32768 * 2**0.5 * 10 ** ((max_output_db_spl - full_scale_db_spl) / 20)), 32767)
 
 
-def agc_block(front: Pipeline, agc: AgcParameters) -> Block:
+def agc_block(
+    front: Pipeline, agc: AgcParameters, audio: Field, added_q8: Sequence[Field] = ()
+) -> Block:
+    """Up to the filter, whose audio must go on to `limiter_stages`. Other blocks may add gains."""
     _require_headroom(agc)
     selectors = _selectors(agc.selectors)
     hearing = Hearing(agc.gain_db, agc.speech_db_spl - agc.input_full_scale_db_spl)
     compressor = agc.compressor.stages(front, hearing)
+    for number, added in enumerate(added_q8, 1):
+        change_q8 = compressor[-1].outputs[0]
+        compressor.append(Addition(f"agc_added_{number}", EVERY_TICK, change_q8, added))
     gains = GainMix(
         "agc_gains",
         EVERY_TICK,
@@ -93,19 +98,22 @@ def agc_block(front: Pipeline, agc: AgcParameters) -> Block:
     curves_db, knots_db = (agc.gain_db(hz, levels) for hz in (FITTED_HZ, scale.KNOTS_HZ))
     matrix = tap_matrix(curves_db, knots_db, front.sample_rate_hz)
     design = FilterDesign("agc_taps", EVERY_TICK, expander.gains_q8, matrix)
-    offset = DcOffset("agc_offset", SAMPLES)
-    filtered = fir.Fir("agc_filter", SAMPLES, offset.value_q6, design.taps, design.shift)
-    detector = TruePeak("agc_true_peak", filtered.value)
-    top = ceiling(agc.max_output_db_spl, agc.output_full_scale_db_spl)
-    limited = limiter.Limiter("agc_limiter", filtered.value, detector.peaks, top)
+    offset = DcOffset("agc_offset", audio)
+    filtered = fir.Fir("agc_filter", audio, offset.value_q6, design.taps, design.shift)
     calibration = agc.input_full_scale_db_spl, agc.output_full_scale_db_spl
     actions = [selector.actions.values.tolist() for selector in selectors]
     return Block(
         "agc",
-        (*selectors, *compressor, gains, expander, design, offset, filtered, detector, limited),
+        (*selectors, *compressor, gains, expander, design, offset, filtered),
+        audio=filtered.value,
         gains_q8=expander.gains_q8,
         meaning=str([*map(float, calibration), *actions]) + agc.transducers,
     )
+
+
+def limiter_stages(audio: Field, ceiling: int, output: Field) -> list[Stage]:
+    detector = TruePeak("agc_true_peak", audio)
+    return [detector, limiter.Limiter("agc_limiter", audio, detector.peaks, ceiling, output)]
 
 
 def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander:

@@ -31,7 +31,7 @@ def level_q8(db_full_scale: float) -> int:
 def frontend(
     schedule: Schedule = FRAME, rate_hz: int = SAMPLE_RATE_HZ, audio: Field | None = None
 ) -> Pipeline:
-    """The front end alone, on `audio` or else the input. `Schedule()` takes a spectrum every tick."""
+    """The front end alone, on `audio` or else on the input. It takes a spectrum on `schedule`."""
     clock = Clock(rate_hz)
     audio = audio or clock.input
     tick_before = Schedule(schedule.period, (schedule.phase - 1) % schedule.period)

@@ -33,7 +33,9 @@ class Limiter(Stage):
 
     kind = "limiter"
 
-    def __init__(self, name: str, source: Field, peaks: Field, ceiling: float, output: Field) -> None:
+    def __init__(
+        self, name: str, source: Field, peaks: Field, ceiling: float, output: Field
+    ) -> None:
         super().__init__(name, Schedule())
         self.source = self.input("source", source, TICK_SAMPLES)
         self.peaks = self.input("peaks", peaks, TICK_SAMPLES // SPAN)

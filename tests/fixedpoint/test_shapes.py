@@ -9,6 +9,7 @@ import pytest
 
 from earsmith.fixedpoint import stages
 from earsmith.fixedpoint.errors import ShapeError
+from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.shapes import ANY, shaped
 from earsmith.fixedpoint.stage import Schedule, Stage, Table
 from earsmith.fixedpoint.stages.program import Program
@@ -33,6 +34,7 @@ def ones(*shape):
 
 # Per kind: arguments that it accepts, then those whose size is tied, with the axes that are.
 CASES = {
+    "addition": ({"first": FOUR, "second": FOUR}, {"first": [0], "second": [0]}),
     "affinity": ({"source": FOUR, "rows": ones(4, 5)}, {"source": [0], "rows": [0, 1]}),
     "centroid": ({"levels_q8": FOUR, "edges": np.arange(5)}, {"levels_q8": [0], "edges": [0]}),
     "channels": (
@@ -82,9 +84,13 @@ CASES = {
         {"emissions": [0], "transitions": [0, 1, 2]},
     ),
     "level_gate": ({"levels_q8": FOUR, "bands": range(4), "threshold_q8": 0}, {}),
-    "limiter": ({"source": TICK, "peaks": FOUR, "ceiling": 99}, {"source": [0], "peaks": [0]}),
+    "limiter": (
+        {"source": TICK, "peaks": FOUR, "ceiling": 99, "output": Clock().output},
+        {"source": [0], "peaks": [0]},
+    ),
     "logarithm": ({"source": FOUR, "exponent": FLAG}, {"exponent": [0]}),
     "lookup": ({"index": FLAG, "rows": ones(2, 3)}, {"index": [0], "rows": [0]}),
+    "output": ({"source": TICK, "output": Clock().output}, {"source": [0]}),
     "pause": ({"levels_q8": BANDS}, {"levels_q8": [0]}),
     "program": (
         {"label": LABEL, "actions": ones(3, 2), "before": None},
@@ -125,7 +131,9 @@ ANY_INPUT_AND_NO_TABLE = {"decision", "delay", "dual_front_end", "flutter", "fol
 
 def build(kind, **changes):
     schedule = (
-        {} if kind in ("dc_offset", "fir", "limiter", "true_peak") else {"schedule": Schedule()}
+        {}
+        if kind in ("dc_offset", "fir", "limiter", "output", "true_peak")
+        else {"schedule": Schedule()}
     )
     return KINDS[kind]("it", **schedule, **CASES[kind][0] | changes)
 

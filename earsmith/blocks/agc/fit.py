@@ -11,9 +11,8 @@ import numpy as np
 from earsmith.audiology.acoustics import speech_level_db_spl
 from earsmith.audiology.audiogram import STANDARD_DB_HL, Audiogram, AudiogramSource
 from earsmith.blocks.agc.image_file import image_for, write_image
-from earsmith.blocks.agc.spec import Fitting
-from earsmith.design import Design, DesignSource, Settings
-from earsmith.firmware.checks import SYNTHETIC_CLIP
+from earsmith.blocks.agc.spec import AgcSettings, Fitting, fitting_of
+from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks import agc
 from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz
 from earsmith.fixedpoint.blocks.compressors import LOUD_DB_SPL, NORMAL_DB_SPL, SOFT_DB_SPL
@@ -26,6 +25,7 @@ from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.io.documents import check
 from earsmith.io.files import StrPath, refuse_overwrite
 from earsmith.recordings.audio import read_audio
+from earsmith.recordings.clip import SYNTHETIC_CLIP
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -120,13 +120,14 @@ def fit(
     design = Design.load(design)
     choice = {"ear": ear, "person": person, "date": date}
     fitted = _with_listener(design, audiogram, choice, rule, gain_table)
-    built = design if design.settings.agc else fitted
-    assert built.fitting
-    assert fitted.fitting
-    ceiling_db_spl = min(built.fitting.max_output_db_spl, fitted.fitting.max_output_db_spl)
-    rate_hz, gain_db = built.pipeline.sample_rate_hz, fitted.fitting.prescription.gain_db
+    built = design if design.table(AgcSettings) else fitted
+    fitting, own = fitting_of(fitted), fitting_of(built)
+    assert fitting
+    assert own
+    ceiling_db_spl = min(own.max_output_db_spl, fitting.max_output_db_spl)
+    rate_hz, gain_db = built.pipeline.sample_rate_hz, fitting.prescription.gain_db
     return Fit(
-        replace(fitted.fitting, max_output_db_spl=ceiling_db_spl),
+        replace(fitting, max_output_db_spl=ceiling_db_spl),
         FREQUENCIES_HZ,
         {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
         _achieved_db(fitted),
@@ -144,8 +145,8 @@ def _with_listener(
     gain_table: StrPath | None,
 ) -> Design:
     """Nothing of the design's own listener carries over to another, except the rule."""
-    tables = design.settings.model_dump(exclude_unset=True)
-    table = tables["agc"] = tables.get("agc") or {}
+    own = design.table(AgcSettings)
+    table = own.model_dump(exclude_unset=True) if own else {}
     is_other = audiogram is not None or gain_table is not None
     if is_other:
         for key in ("audiogram", "gain_table", *choice):
@@ -162,9 +163,7 @@ def _with_listener(
     elif audiogram is not None:
         given["audiogram"] = ""  # it is in no file
     table |= {key: value for key, value in given.items() if value is not None}
-    settings = check(Settings, tables, "the fitting")
-    fitted = settings.agc
-    assert fitted
+    fitted = check(AgcSettings, table, "the fitting: agc")
     if audiogram is not None and not table["audiogram"]:
         loss: Audiogram | None = Audiogram.load(
             audiogram, fitted.ear, person=fitted.person, date=fitted.date
@@ -172,8 +171,8 @@ def _with_listener(
     elif is_other or any(value is not None for value in choice.values()):
         loss = fitted.load_audiogram(design.folder)
     else:
-        loss = design.audiogram
-    return replace(design, settings=settings.model_copy(update={"agc": fitted.holding(loss)}))
+        loss = own.load_audiogram(design.folder) if own else None
+    return design.with_tables(agc=fitted.holding(loss))
 
 
 def _anchored(path: StrPath) -> str:
@@ -187,10 +186,10 @@ def _achieved_db(design: Design) -> dict[int, FloatArray]:
     It hears the synthetic clip's speech, equalised to the standard speech spectrum. Each tick's
     response counts by the power that the speech then has at that frequency.
     """
-    settings = design.settings
-    assert settings.agc
-    plain = settings.agc.model_copy(update={"programs": {}, "volume": {}})
-    pipeline = replace(design, settings=Settings(audio=settings.audio, agc=plain)).pipeline
+    table = design.table(AgcSettings)
+    assert table
+    plain = table.model_copy(update={"programs": {}, "volume": {}})
+    pipeline = design.with_tables(agc=plain).pipeline_of([plain.block_name])
     (filters,) = (stage for stage in pipeline.stages if isinstance(stage, FilterDesign))
     hz, edges_hz = np.array(FREQUENCIES_HZ, float), band_edges_hz(pipeline)
 

@@ -12,10 +12,10 @@ from earsmith.audiology.acoustics import Floats, on_log_frequency
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.blocks.agc.image_file import image_for, read_image, require_loaded, write_image
 from earsmith.blocks.agc.prescription import Prescription
-from earsmith.blocks.agc.spec import Fitting
+from earsmith.blocks.agc.spec import AgcSettings, Fitting
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint import image
-from earsmith.fixedpoint.blocks.agc import agc_block, ceiling
+from earsmith.fixedpoint.blocks.agc import agc_block, ceiling, limiter_stages
 from earsmith.fixedpoint.blocks.auditory_scale import (
     HIGH_HZ,
     KNOTS,
@@ -61,7 +61,7 @@ def convert_fitting(
     there, within a record if the name ends in .json.
     """
     design = Design.load(design)
-    if not design.fitting:
+    if not (table := design.table(AgcSettings)):
         raise EarsmithError("this design has nothing to refit; add [agc] to it")
     inputs: list[StrPath] = [*design.files]
     if isinstance(fitting, np.ndarray):
@@ -73,7 +73,7 @@ def convert_fitting(
         inputs.append(fitting)
     check_outputs([output], inputs)
     if len(words) and words[0] == _MAGIC_1:
-        words = _fitted_anew(design, _read_version_1(design, words, name))
+        words = _fitted_anew(design, table, _read_version_1(design, table, words, name))
         log.info(f"{name} is of an earlier release, and was converted")
     require_loaded(image.check(design.pipeline, words), name)
     if output:
@@ -86,6 +86,7 @@ class _Layout1:
     """The settings that `design` had in version 1, if its ceiling was `ceiling_db_spl`."""
 
     design: Design
+    algorithm: str
     ceiling_db_spl: float
 
     @property
@@ -99,7 +100,6 @@ class _Layout1:
     @property
     def settings(self) -> list[Setting]:
         design, device = self.design, self.design.transducers
-        assert design.settings.agc
         limit = _SHAPE_LIMIT_1[design.sample_rate_hz]
         law = [
             ("law_slopes_q15", (16, 2), -16384, 16384),
@@ -123,7 +123,7 @@ class _Layout1:
         programs = [s for s in design.pipeline.settings if s.name == "agc_gains_programs_q8"]
         top = ceiling(self.ceiling_db_spl, device.output_full_scale_db_spl)
         rows = [
-            *compressors[design.settings.agc.algorithm],
+            *compressors[self.algorithm],
             ("gains_base_q8", (8,), -2048 - offset, 2815 - offset),
             *(("gains_programs_q8", each.values.shape, -1024, 1024) for each in programs),
             ("taps_matrix_q15", (16, 8), -16383, 16383),
@@ -141,20 +141,17 @@ class _Layout1:
         ]
 
 
-def _read_version_1(design: Design, words: IntArray, name: str) -> Values:
+def _read_version_1(design: Design, table: AgcSettings, words: IntArray, name: str) -> Values:
     """Version 1 passed over some discomfort levels that now lower the design's own ceiling."""
-    assert design.fitting
-    assert design.settings.agc
-    layout = _Layout1(design, design.fitting.max_output_db_spl)
+    layout = _Layout1(design, table.algorithm, table.fitting(design.folder).max_output_db_spl)
     if words[: image.HEADER_WORDS].tolist() != layout.header:
-        layout = _Layout1(design, design.settings.agc.max_output_db_spl)
+        layout = _Layout1(design, table.algorithm, table.max_output_db_spl)
     require_loaded(image.check_against(layout.header, layout, words), name)
     return {setting.name: values for setting, values in image.decode(layout, words).items()}
 
 
-def _fitted_anew(design: Design, old: Values) -> IntArray:
-    pipeline, device, settings = design.pipeline, design.transducers, design.settings.agc
-    assert settings
+def _fitted_anew(design: Design, table: AgcSettings, old: Values) -> IntArray:
+    pipeline, device = design.pipeline, design.transducers
     programs_q8 = old.get("agc_gains_programs_q8", np.zeros((1, 8), int))
     programs_db = programs_q8[1:].astype(float) * DB_PER_GAIN_Q8
     calibration_db = device.input_full_scale_db_spl - device.output_full_scale_db_spl
@@ -162,7 +159,8 @@ def _fitted_anew(design: Design, old: Values) -> IntArray:
     most_db -= programs_db.max(initial=0)
 
     def gain_db(hz: Floats, speech_db_spl: Floats) -> Floats:
-        return _gain_1_db(design, old, hz.clip(LOW_HZ, HIGH_HZ), speech_db_spl).clip(max=most_db)
+        hz = hz.clip(LOW_HZ, HIGH_HZ)
+        return _gain_1_db(design, table.algorithm, old, hz, speech_db_spl).clip(max=most_db)
 
     peak = int(old["agc_limiter_ceiling"][0]) / (32768 * 2**0.5)
     ceiling_db_spl = device.output_full_scale_db_spl + 20 * float(np.log10(peak))
@@ -170,23 +168,26 @@ def _fitted_anew(design: Design, old: Values) -> IntArray:
     losses_db_hl = _LEAST_LOSS_PER_GAIN * gain_db(KNOTS_HZ, np.full(KNOTS, NORMAL_DB_SPL))
     audiogram = Audiogram("converted", tuple(KNOTS_HZ), tuple(losses_db_hl.clip(0, 120)))
     fitting = Fitting(audiogram, Prescription("converted", gain_db), ceiling_db_spl)
-    front = replace(pipeline, blocks=())
-    parameters = settings.parameters(fitting, front, pipeline.blocks[:-1], device)
+    parameters = table.parameters(fitting, pipeline, pipeline.blocks, device)
     if isinstance(dual := parameters.compressor, DualFrontEndAgc):  # It always had its own law.
-        own_law = settings.threshold_db_spl, settings.ratio
+        own_law = table.threshold_db_spl, table.ratio
         parameters = replace(parameters, compressor=replace(dual, own_law=own_law))
-    block = agc_block(front, replace(parameters, programs_db=programs_db))
-    values = {setting.name: setting.values for stage in block.stages for setting in stage.settings}
+    block = agc_block(pipeline, replace(parameters, programs_db=programs_db), pipeline.input)
+    assert block.audio
+    top = table.ceiling(fitting, device, pipeline.clock)
+    stages = [*block.stages, *limiter_stages(block.audio, top, pipeline.output)]
+    values = {setting.name: setting.values for stage in stages for setting in stage.settings}
     return image_for(pipeline, values | {name: old[name] for name in _UNCHANGED if name in old})
 
 
-def _gain_1_db(design: Design, old: Values, hz: Floats, speech_db_spl: Floats) -> Floats:
+def _gain_1_db(
+    design: Design, algorithm: str, old: Values, hz: Floats, speech_db_spl: Floats
+) -> Floats:
     """The response of the old filter, with its knots at the old law's gains for this speech."""
-    assert design.settings.agc
     knots_q8 = old["agc_gains_base_q8"] + np.zeros((*hz.shape, 1))
     if "agc_law_slopes_q15" in old:
         centres_hz = band_centres_hz(design.pipeline)
-        softer_db = on_log_frequency(centres_hz, _SOFTER_1_DB[design.settings.agc.algorithm])
+        softer_db = on_log_frequency(centres_hz, _SOFTER_1_DB[algorithm])
         excess_q8 = (speech_db_spl[..., None] - NORMAL_DB_SPL - softer_db) / DB_PER_GAIN_Q8
         below_q15, above_q15 = old["agc_law_slopes_q15"].T
         slopes = np.where(excess_q8 < 0, below_q15, above_q15) / 16384

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, PrivateAttr, Tag, model_validator
@@ -17,9 +17,10 @@ from earsmith.audiology.acoustics import (
     threshold_db_spl,
 )
 from earsmith.audiology.audiogram import Audiogram
-from earsmith.audiology.readers.cells import keyed_by_frequency
 from earsmith.audiology.transducers import Transducers
 from earsmith.blocks.agc.prescription import Prescription, prescribe
+from earsmith.design import BlockContext, BlockSpec, Design, Place
+from earsmith.design.acoustic_settings import in_hz
 from earsmith.fixedpoint.blocks import agc
 from earsmith.fixedpoint.blocks.auditory_scale import (
     KNOTS,
@@ -36,9 +37,10 @@ from earsmith.fixedpoint.blocks.compressors import (
     TwoSourceAgc,
 )
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.fixedpoint.pipeline import Block, Pipeline
+from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline
+from earsmith.fixedpoint.stage import Stage
 from earsmith.fixedpoint.stages.program import KEEP, YIELD
-from earsmith.io.documents import Section, lower_case_keys, unknown
+from earsmith.io.documents import lower_case_keys, unknown
 
 MAX_PROGRAMS = 64
 _LEAST_OUTPUT_DBFS = -50  # a ceiling of 146; any lower leaves the audio too few bits
@@ -50,13 +52,6 @@ _OWN_KEYS = {
     "multiband": {"attack_ms", "release_ms"},
     "dual-front-end": {"threshold_db_spl", "ratio"},
 }
-
-
-def in_hz(curve: dict[Any, Any]) -> dict[float, Any]:
-    try:
-        return keyed_by_frequency(curve)
-    except EarsmithError as error:
-        raise ValueError(str(error)) from None
 
 
 _as_text = BeforeValidator(  # TOML makes a number of person = 42, and a date of date = 2024-03-15
@@ -96,7 +91,11 @@ class Fitting:
         return np.asarray(gain_db - device.noise_gain_db(hz) - device.receiver.at(hz))
 
 
-class AgcSettings(Section):
+class AgcSettings(BlockSpec):
+    block_name = "agc"
+    place = Place.FILTER
+    levels_every_tick = True
+
     audiogram: str | None = None
     ear: Annotated[Literal["left", "right"] | None, _loosely] = None
     person: Annotated[str | None, _as_text] = None
@@ -135,9 +134,12 @@ class AgcSettings(Section):
         return copy
 
     def load_audiogram(self, folder: Path) -> Audiogram | None:
-        if self._audiogram or self.audiogram is None:
-            return self._audiogram
-        return Audiogram.load(self.audiogram, self.ear, folder, person=self.person, date=self.date)
+        """It is read only once."""
+        if not self._audiogram and self.audiogram is not None:
+            self._audiogram = Audiogram.load(
+                self.audiogram, self.ear, folder, person=self.person, date=self.date
+            )
+        return self._audiogram
 
     def fitting(self, folder: Path) -> Fitting:
         audiogram = self.load_audiogram(folder)
@@ -151,6 +153,19 @@ class AgcSettings(Section):
         discomfort = audiogram.discomfort_db_spl() if audiogram else None
         ceiling = min(self.max_output_db_spl, np.inf if discomfort is None else discomfort)
         return Fitting(audiogram, prescription, ceiling)
+
+    def build(self, context: BlockContext) -> Block:
+        fitting = self.fitting(context.folder)
+        parameters = self.parameters(fitting, context.front, context.blocks, context.transducers)
+        added = [block.added_gains_q8 for block in context.blocks if block.added_gains_q8]
+        return agc.agc_block(context.front, parameters, context.audio, added)
+
+    def close(self, context: BlockContext) -> list[Stage]:
+        ceiling = self.ceiling(self.fitting(context.folder), context.transducers, context.clock)
+        return agc.limiter_stages(context.audio, ceiling, context.clock.output)
+
+    def files(self) -> list[str]:
+        return [name for name in (self.audiogram, self.gain_table) if name]
 
     def parameters(
         self, fitting: Fitting, front: Pipeline, blocks: Sequence[Block], device: Transducers
@@ -170,7 +185,6 @@ class AgcSettings(Section):
             self._compressor(device, _total_db(heard_db_spl) - _total_db(speech_db_spl)),
             device.input_full_scale_db_spl,
             device.output_full_scale_db_spl,
-            self._ceiling_db_spl(fitting, device, front.sample_rate_hz),
             np.reshape(curves, (-1, KNOTS)),
             self._selectors(blocks),
             device.fingerprint,
@@ -186,9 +200,9 @@ class AgcSettings(Section):
         own_law = (self.threshold_db_spl, self.ratio) if has_own_law else None
         return DualFrontEndAgc(device.input_full_scale_db_spl - microphone_db, own_law)
 
-    def _ceiling_db_spl(self, fitting: Fitting, device: Transducers, rate_hz: int) -> float:
-        """At 1 kHz, so that it holds behind the receiver."""
-        resonance_db = device.receiver.peak_gain_db(rate_hz)
+    def ceiling(self, fitting: Fitting, device: Transducers, clock: Clock) -> int:
+        """As a sample's value, and lowered so that it holds behind the receiver."""
+        resonance_db = device.receiver.peak_gain_db(clock.sample_rate_hz)
         ceiling_db_spl = fitting.max_output_db_spl - resonance_db
         if ceiling_db_spl < device.output_full_scale_db_spl + _LEAST_OUTPUT_DBFS:
             lowered = fitting.max_output_db_spl < self.max_output_db_spl
@@ -203,7 +217,7 @@ class AgcSettings(Section):
                 "leaves the audio too few bits; use a receiver with a lower "
                 "output_full_scale_db_spl"
             )
-        return ceiling_db_spl
+        return agc.ceiling(ceiling_db_spl, device.output_full_scale_db_spl)
 
     def _curves(self) -> dict[str, float | dict[float, float]]:
         """The programs that have offsets, in the order of their numbers."""
@@ -234,6 +248,12 @@ class AgcSettings(Section):
                 actions = [(numbers.get(each, otherwise), self.volume.get(each, 0)) for each in own]
                 selectors.append(agc.Selector(block, actions))
         return selectors
+
+
+def fitting_of(design: Design) -> Fitting | None:
+    """The design's own, if it has an AGC."""
+    table = design.table(AgcSettings)
+    return table.fitting(design.folder) if table else None
 
 
 def _total_db(levels_db: Floats) -> float:

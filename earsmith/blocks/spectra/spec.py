@@ -1,37 +1,20 @@
-"""The `[spectra]` table of a design, and what its block has estimated."""
-
-from dataclasses import dataclass
+"""The design's [spectra] table."""
 
 from pydantic import Field
 
-from earsmith.codegen.engines.base import Engine
-from earsmith.fixedpoint.blocks.auditory_scale import band_edges_hz
-from earsmith.io.documents import Section
+from earsmith.design import BlockContext, BlockSpec
+from earsmith.fixedpoint.blocks.spectra import spectra_block
+from earsmith.fixedpoint.pipeline import Block
 
 
-class SpectraSettings(Section):
+class SpectraSettings(BlockSpec):
+    block_name = "spectra"
+    rank = 40
+    needs = ("scene",)
+
     time_constant_s: float = Field(default=8, ge=1, le=30, strict=True)
 
-
-@dataclass(frozen=True)
-class SceneSpectra:
-    """The long-term level in each band, and the SNR over 250-7500 Hz."""
-
-    band_edges_hz: list[float]
-    signal_db_spl: list[float]
-    noise_db_spl: list[float]
-    snr_db: float
-
-
-def read_spectra(engine: Engine) -> dict[str, SceneSpectra]:
-    """The estimates so far, for each scene that has been heard. Empty without `[spectra]`."""
-    pipeline = engine.pipeline
-    return {
-        pipeline.classifiers["scene"].labels[label]: SceneSpectra(
-            [float(hz) for hz in band_edges_hz(pipeline)],
-            (estimate.signal_db_spl_q6 / 64).tolist(),
-            (estimate.noise_db_spl_q6 / 64).tolist(),
-            estimate.snr_db_q6 / 64,
-        )
-        for label, estimate in engine.spectra.items()
-    }
+    def build(self, context: BlockContext) -> Block:
+        full_scale_db_spl = context.audio_settings.input_full_scale_db_spl
+        scene = context.block("scene")
+        return spectra_block(context.front, scene, self.time_constant_s, full_scale_db_spl)

@@ -10,6 +10,7 @@ import numpy as np
 
 from earsmith.blocks.scene.evaluation.evaluate import Listener, require_trials
 from earsmith.blocks.scene.models import SceneModel
+from earsmith.blocks.telephone.spec import TelephoneSettings
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks.telephone import FACE_TO_FACE, TELEPHONE
 from earsmith.fixedpoint.errors import EarsmithError
@@ -86,7 +87,8 @@ def evaluate_telephone(
     require_trials(trials)
     rng, loaded = seeded(seed), Design.load(design)
     dataset = Dataset.open(data).on_channel(channel)
-    model = loaded.telephone_model or TELEPHONE if model is None else model
+    if model is None:
+        model = (loaded.table(TelephoneSettings) or TelephoneSettings()).open(loaded.folder)
     full_scale_db_spl = loaded.settings.audio.input_full_scale_db_spl
     listener = Listener(SceneModel.load(model), full_scale_db_spl)
     calls = [i for i, label in enumerate(listener.labels) if label.startswith(TELEPHONE)]

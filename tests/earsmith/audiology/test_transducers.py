@@ -9,6 +9,7 @@ from benchmarks.agc import at_level, with_standard_spectrum
 from earsmith.audiology.acoustics import threshold_db_spl
 from earsmith.audiology.transducers import Response
 from earsmith.auditory import listening
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.fixedpoint import image
 from support.aids import ALGORITHMS, amplified, tone
 from support.transducers import MEMS, RECEIVERS, audio, gain_db, peak_db_spl, through
@@ -71,7 +72,7 @@ def test_hiss_stays_inaudible(clip, audiogram, noise_db_spl, algorithm, micropho
         band_levels_db(x[pause], hz, 1 / 3) + to_db_spl
         for x in (noise, heard(design, sound, microphone))
     )
-    heard_db_spl = threshold_db_spl(hz) + design.audiogram.loss_at(hz)
+    heard_db_spl = threshold_db_spl(hz) + fitting_of(design).audiogram.loss_at(hz)
     assert (after <= np.maximum(heard_db_spl - 5, before + 3)).all()
 
 

@@ -48,7 +48,7 @@ def test_a_fault_gets_one_line_that_names_it(tmp_path, text, message):
 def test_letter_case_and_windows_line_ends_change_nothing(tmp_path):
     typed = '\ufeff[Scene]\r\nModel = "Thesis"\r\n[Budget.DSP56K.Scene]\r\nMIPS = 0.1\r\n'
     design = load(tmp_path, typed)
-    assert design.scene_model == earsmith.SceneModel.load("thesis")
+    assert design.settings.scene.open(design.folder) == earsmith.SceneModel.load("thesis")
     assert design.limits("dsp56k") == {"scene": {"mips": 0.1}}
 
 
@@ -73,7 +73,9 @@ def test_init_never_replaces_a_design(tmp_path):
 def test_a_model_is_found_beside_the_design_and_opens_as_it_was_saved(tmp_path):
     model = earsmith.SceneModel.load("hmm")
     model.save(tmp_path / "my modèle.json")
-    assert load(tmp_path, '[scene]\nmodel = "my modèle.json"').scene_model == model
+    assert (
+        load(tmp_path, '[scene]\nmodel = "my modèle.json"').settings.scene.open(tmp_path) == model
+    )
 
 
 @pytest.mark.parametrize(

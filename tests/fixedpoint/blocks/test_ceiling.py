@@ -12,6 +12,7 @@ from earsmith.audiology.audiogram import STANDARD_DB_HL
 from earsmith.blocks.agc.rules import RULES
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.stages import true_peak as detector
 from earsmith.fixedpoint.stages.limiter import DELAY, Limiter
 from earsmith.fixedpoint.stages.true_peak import SPAN, TruePeak
@@ -116,7 +117,9 @@ def test_the_worst_inputs_reach_almost_to_the_ceiling_in_the_integer_limiter(tim
         level * np.r_[np.zeros(SPAN - detector.LOOK_AHEAD), worst, np.zeros(DELAY + 3 * SPAN)]
     )
     (readings,) = designs.run_stage(peaks, line)
-    (output,) = designs.run_stage(Limiter("it", source, peaks.peaks, CEILING), line, readings)
+    (output,) = designs.run_stage(
+        Limiter("it", source, peaks.peaks, CEILING, Clock().output), line, readings
+    )
     assert -0.6 < over_db(output.ravel()) <= 0
 
 

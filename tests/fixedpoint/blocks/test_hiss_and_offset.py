@@ -9,6 +9,7 @@ from benchmarks import agc as acceptance
 from benchmarks.agc import at_level, floor
 from earsmith.audiology.acoustics import threshold_db_spl
 from earsmith.audiology.audiogram import STANDARD_DB_HL
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.fixedpoint.stages.expander import OPEN_Q8
 from support.aids import ALGORITHMS, aid, amplified, level_db_spl, pcm, third_octaves_db_spl
 
@@ -33,7 +34,7 @@ def hiss_excess_db(design, speech, noise_db_spl=30, speech_db_spl=65, fitting=No
     )
     image = fitting and fitting.image
     output = earsmith.run(sound, design, fitting=image, keep_audio=True).audio
-    loss_db = (fitting.fitting if fitting else design).audiogram.loss_at(CENTRES_HZ)
+    loss_db = (fitting.fitting if fitting else fitting_of(design)).audiogram.loss_at(CENTRES_HZ)
     came_in = third_octaves_db_spl(sound[8 * 16000 :], CENTRES_HZ, 110)
     allowed = np.maximum(threshold_db_spl(CENTRES_HZ) + loss_db - 5, came_in + 3)
     return (third_octaves_db_spl(output[8 * 16000 :], CENTRES_HZ) - allowed).max()

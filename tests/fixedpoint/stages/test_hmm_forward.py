@@ -20,7 +20,7 @@ def test_source_likelihoods_match_hmmlearn(name, clip):
     steps = slice(sources.schedule.phase, None, sources.schedule.period)
     codewords, likelihoods = trace[index][steps], trace[sources.likelihood_q15][steps] / 32768
 
-    model = design.scene_model.parameters()
+    model = design.settings.scene.open(design.folder).parameters()
     scales = model.emissions.max(axis=(0, 1)) * 4096 / TOP_EMISSION_Q12
     for source, likelihood in enumerate(likelihoods.T):
         reference = CategoricalHMM(sources.states)

@@ -5,11 +5,11 @@ import pytest
 
 from earsmith.fixedpoint.blocks.frontend import FRAME, band_levels, level_q8
 from earsmith.fixedpoint.formats import DB_PER_LOG2
-from earsmith.fixedpoint.pipeline import SAMPLES
+from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.stages.spectrum import BAND_EDGES, MAX_POWER, SIZE, Spectrum
 from support import reference
 
-STAGE = Spectrum("spectrum", FRAME, SAMPLES, SAMPLES)
+STAGE = Spectrum("spectrum", FRAME, Clock().input, Clock().input)
 FLOORS = 640  # room for one unknown per floored value
 PEAK = 32768
 

@@ -13,7 +13,6 @@ from earsmith.blocks.keyword.enrolment.screening import read_limited, screen
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.blocks.keyword.model import KeywordModel
 from earsmith.design import Design, DesignSource
-from earsmith.firmware.checks import Recordings, listed
 from earsmith.fixedpoint.blocks.frontend import band_levels
 from earsmith.fixedpoint.blocks.keyword import Hmms, Keyword, Templates
 from earsmith.fixedpoint.errors import EarsmithError
@@ -22,7 +21,7 @@ from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.fixedpoint.stages.spectrum import BANDS, SIZE
 from earsmith.io.documents import Section, check, unknown
 from earsmith.io.model_file import Name
-from earsmith.recordings.audio import AudioSource
+from earsmith.recordings.audio import AudioSource, Recordings, listed
 from earsmith.stimuli.mixing import sampled_at
 
 RECIPES = ("default", "thesis")

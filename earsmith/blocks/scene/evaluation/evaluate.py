@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from earsmith.blocks.scene.evaluation.experiments import UNFAMILIAR_CLASSES, Condition, conditions
 from earsmith.blocks.scene.evaluation.report import Change, SceneReport, Stay, Trial
 from earsmith.blocks.scene.models import SceneModel
+from earsmith.blocks.scene.spec import SceneSettings
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks.mlp import LABELS as MLP_LABELS
 from earsmith.fixedpoint.errors import EarsmithError
@@ -195,9 +196,9 @@ def _material(
 def _model(model: SceneModel | StrPath | None, design: Design) -> SceneModel:
     if model is not None:
         return SceneModel.load(model)
-    if design.scene_model is None:
+    if not (table := design.table(SceneSettings)):
         raise EarsmithError("the design has no [scene] table; add one, or name a model")
-    return design.scene_model
+    return table.open(design.folder)
 
 
 def _scenes(data: Dataset, labels: Sequence[str]) -> dict[str, str]:

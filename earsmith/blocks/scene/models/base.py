@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from pydantic import Field
 
+from earsmith.design.catalogue import built_in_specs
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.io.documents import check, unknown
@@ -58,8 +59,6 @@ class SceneModel(ModelFile):
     @staticmethod
     def load(model: "SceneModel | StrPath", folder: Path = Path()) -> "SceneModel":
         """Open a shipped model by name, or a file whose path is relative to `folder`."""
-        from earsmith.blocks.scene.models import KINDS  # whose modules import this one
-
         if isinstance(model, SceneModel):
             return model.rechecked()
         path = folder / model
@@ -68,6 +67,8 @@ class SceneModel(ModelFile):
         elif not path.suffix and not path.exists():
             raise EarsmithError(unknown("scene model", str(model), [*SHIPPED, "a .json file"]))
         data = SceneModel.read_unchecked(path)
-        if (kind := str(data.get("kind", "hmm"))) not in KINDS:
-            raise EarsmithError(f"{path}: {unknown('kind of model', kind, list(KINDS))}")
-        return check(KINDS[kind], data, path)
+        built_in_specs()  # Other blocks have kinds of their own, which this imports.
+        kinds = {each.model_fields["kind"].default: each for each in SceneModel.__subclasses__()}
+        if (kind := str(data.get("kind", "hmm"))) not in kinds:
+            raise EarsmithError(f"{path}: {unknown('kind of model', kind, list(kinds))}")
+        return check(kinds[kind], data, path)

@@ -7,6 +7,7 @@ import soundfile
 
 import earsmith
 from earsmith.blocks.agc.image_file import read_image
+from earsmith.blocks.agc.spec import fitting_of
 from earsmith.io.plotting import save_figure
 from support import cli
 from support.aids import ALGORITHMS, aid, amplified, level_db_spl, tone
@@ -199,7 +200,7 @@ def test_fit_shows_what_it_read(saved, folder):
 def test_a_person_and_a_date_are_chosen_in_a_design_or_on_the_command_line(saved, folder):
     saved("ID,Date,500,1k,2k|7,2021-03-04,20,20,20|7,2023-05-06,30,30,30|8,2022-01-01,40,40,40")
     saved('[agc]|audiogram = "ears.csv"|person = 7|date = 2021-03-04', "earsmith.toml")
-    assert earsmith.Design.load().audiogram.loss_db_hl == (20,) * 3
+    assert fitting_of(earsmith.Design.load()).audiogram.loss_db_hl == (20,) * 3
     assert earsmith.fit(person=8).fitting.audiogram.loss_db_hl == (40,) * 3
     printed = cli.earsmith("fit", "ears.csv", "--person", "7", "--date", "latest")
     assert re.search(r"threshold +30 .*Person: 7\nDate: 2023-05-06", printed, re.S)

@@ -1,0 +1,96 @@
+"""What a block is to a design: a table of settings, a place, and a way to build it.
+
+Earsmith's own blocks and those of plugins are all subclasses of `BlockSpec`.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, ClassVar
+
+from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
+from earsmith.fixedpoint.errors import WiringError
+from earsmith.fixedpoint.formats import FloatArray
+from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
+from earsmith.fixedpoint.stages.delay import Delay
+from earsmith.io.documents import Section
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from earsmith.audiology.transducers import Transducers
+    from earsmith.design.acoustic_settings import AudioSettings
+
+
+class Place(IntEnum):
+    """Blocks are built, and run, in this order."""
+
+    INPUT = 0  # ahead of the front end, which then hears this block's audio
+    LISTEN = 1  # beside the audio path, which it does not change
+    BEFORE_FILTER = 2  # on 16-bit audio; the front end does not hear what it changes
+    FILTER = 3  # it applies the gains that earlier blocks add, as the AGC does
+    AFTER_FILTER = 4  # on the filter's 24-bit audio, ahead of the limiter
+
+
+@dataclass
+class BlockContext:
+    """What a block is built from. It changes from one block to the next."""
+
+    folder: "Path"  # that the design's paths are relative to
+    audio_settings: "AudioSettings"
+    transducers: "Transducers"
+    clock: Clock
+    audio: Field  # as it reaches this block
+    blocks: list[Block] = field(default_factory=list)  # those built so far
+    analysis: Pipeline | None = None
+    output_delay: Delay | None = None
+
+    @property
+    def front(self) -> Pipeline:
+        """The front end. Its `levels` are the band levels."""
+        if self.analysis is None:
+            raise WiringError("a block at Place.INPUT comes before the front end and its levels")
+        return self.analysis
+
+    @property
+    def knots_hz(self) -> FloatArray:
+        """The frequencies of the gains that a block may add."""
+        return KNOTS_HZ
+
+    @property
+    def last_output(self) -> Field:
+        """The firmware's output of the tick before, which is silence at first."""
+        if self.output_delay is None:
+            self.output_delay = Delay("last_output", EVERY_TICK, self.clock.output)
+        return self.output_delay.held
+
+    def block(self, name: str) -> Block:
+        """One that was built before this one."""
+        for block in self.blocks:
+            if block.name == name:
+                return block
+        raise WiringError(f"no block {name!r} has been built yet; name it in `needs`")
+
+
+class BlockSpec(Section):
+    """The fields of a subclass are the keys of its table, and pydantic checks them."""
+
+    block_name: ClassVar[str]  # of the table, the block and its line in the budget
+    place: ClassVar[Place] = Place.LISTEN
+    rank: ClassVar[int] = 100  # orders the blocks of one place; equals go as they were loaded
+    needs: ClassVar[tuple[str, ...]] = ()  # blocks that the design must have too
+    levels_every_tick: ClassVar[bool] = False  # otherwise the front end runs on every second
+
+    @abstractmethod
+    def build(self, context: BlockContext) -> Block:
+        """The block's stages, and what it offers to others."""
+
+    def close(self, context: BlockContext) -> Sequence[Stage]:
+        """For the block at Place.FILTER: the stages from the end of the chain to the output."""
+        return ()
+
+    def files(self) -> Sequence[str]:
+        """Those that the table names, which no command may then overwrite."""
+        return ()
