@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # The files whose code is compiled into kernels, besides each kernel's own.
 _CALLEES = cache.digest(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "ops.py"))
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "ops.py", "q.py"))
 )
 
 

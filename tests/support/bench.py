@@ -94,7 +94,7 @@ class Bench:
         return given, {field: np.array(rows) for field, rows in results.items()}
 
     def _in_c(self, engine, given):
-        firmware, stages = self.firmware, self.firmware.pipeline.blocks[-1].stages
+        firmware, stages = self.firmware, _audio_stages(self.firmware.pipeline)
         arguments = [stages.index(self.stage), len(given)]
         words = np.concatenate([values for step in given for values in step], dtype=np.int32)
         if engine in programs.WIDTHS:
@@ -155,7 +155,7 @@ def _driver(pipeline):
     template = Path(__file__).with_name("bench.c.j2").read_text()
     jinja = c_environment(pipeline, "ha").from_string(template)
     return jinja.render(
-        stages=pipeline.blocks[-1].stages,
+        stages=_audio_stages(pipeline),
         operands=_operands,
         size=lambda item: _at_power_on(item).size,
     )
@@ -176,3 +176,12 @@ def _at_power_on(item):
 def _assert_within_range(item, values):
     assert item.low <= np.min(values), item.name
     assert np.max(values) <= item.high, item.name
+
+
+def _audio_stages(pipeline):
+    return [
+        stage
+        for block in pipeline.blocks
+        if block.audio
+        for stage in (*block.stages, *block.closing)
+    ]
