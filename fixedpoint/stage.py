@@ -72,13 +72,21 @@ class Table:
 class Setting(Table):
     """A table that a fitting can replace at run time. Its stage's proofs rest on its limits alone.
 
-    Every value is within `span`, and their magnitudes add up to at most `total`.
+    Every value is within `span`, and their magnitudes add up to at most `total`. A `multiplier`
+    is a Q15 factor, which the 56k keeps left-justified in its 24-bit word.
     """
 
     def __init__(
-        self, name: str, values: ArrayLike, doc: str, span: tuple[int, int], total: int | None
+        self,
+        name: str,
+        values: ArrayLike,
+        doc: str,
+        span: tuple[int, int],
+        total: int | None,
+        multiplier: bool = False,
     ) -> None:
         super().__init__(name, values, doc)
+        self.multiplier = multiplier
         self.low, self.high = span
         self.total = self.values.size * max(-self.low, self.high) if total is None else total
         require_fit(f"the limits of {name}", *span, WORD_BITS)
@@ -141,6 +149,7 @@ class Stage(ABC):
     """
 
     kind: ClassVar[str]  # names the module, the templates and the test
+    hot_inputs: ClassVar[tuple[str, ...]] = ()  # read by an inner loop, so best kept on the chip
 
     def __init__(self, name: str, schedule: Schedule = EVERY_TICK) -> None:
         self.name = name
@@ -187,9 +196,10 @@ class Stage(ABC):
         span: tuple[int, int],
         doc: str,
         total: int | None = None,
+        multiplier: bool = False,
     ) -> Setting:
         values = self.given(name, values, shape)
-        self.settings.append(Setting(f"{self.name}_{name}", values, doc, span, total))
+        self.settings.append(Setting(f"{self.name}_{name}", values, doc, span, total, multiplier))
         return self.settings[-1]
 
     def share(self, table: Table, shape: Shape) -> Table:

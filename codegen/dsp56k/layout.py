@@ -8,8 +8,7 @@ from earsmith.codegen.dsp56k import tables
 from earsmith.codegen.dsp56k.allocator import Region, allocate
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Stage
-from earsmith.fixedpoint.stages.dense import Dense
+from earsmith.fixedpoint.stage import Field, Stage
 
 _GLUE = {
     "tick": "place in the schedule",
@@ -23,7 +22,7 @@ class Layout:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.glue = {name: Region(name, "state", "X", 1, doc) for name, doc in _GLUE.items()}
-        multiplied = {stage.source for stage in pipeline.stages if isinstance(stage, Dense)}
+        hot = {stage.inputs[name] for stage in pipeline.stages for name in stage.hot_inputs}
         self.fields = {
             field: Region(
                 f"{field.stage}_{field.name}",
@@ -31,7 +30,7 @@ class Layout:
                 "X" if field.bits <= WIDE_BITS else "L",
                 field.size,
                 field.doc,
-                fast=field in multiplied,
+                fast=field in hot,
             )
             for field in pipeline.fields
         }
@@ -66,6 +65,12 @@ class Layout:
                 first, last = self.addresses[state[0]], self.addresses[state[-1]]
                 spans.append(range(first, last + state[-1].size))
         return spans
+
+    def encode(self, field: Field, value: int) -> dict[str, int]:
+        """The word in each of a field's spaces that stands for one value."""
+        if self.fields[field].space == "X":
+            return {"x": value}
+        return {"x": 2 * value >> 24, "y": 2 * value & 0xFFFFFF}
 
     @staticmethod
     def decode(halves: list[IntArray]) -> IntArray:

@@ -17,28 +17,22 @@ from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Setting, Stage, Table
 from earsmith.fixedpoint.stages.affinity import Affinity
 from earsmith.fixedpoint.stages.centroid import Centroid
-from earsmith.fixedpoint.stages.chain import Chain
-from earsmith.fixedpoint.stages.channels import Channels
 from earsmith.fixedpoint.stages.codeword import Codeword
 from earsmith.fixedpoint.stages.context import Context
-from earsmith.fixedpoint.stages.contrast import Contrast
-from earsmith.fixedpoint.stages.curve import Curve
 from earsmith.fixedpoint.stages.deltas import Deltas
 from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.dual_front_end import DualFrontEnd
 from earsmith.fixedpoint.stages.emissions import Emissions, pack
-from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.fixedpoint.stages.fir import Fir
 from earsmith.fixedpoint.stages.gain_mix import GainMix
+from earsmith.fixedpoint.stages.gather import Gather
 from earsmith.fixedpoint.stages.hmm_forward import HmmForward
 from earsmith.fixedpoint.stages.limiter import Limiter
-from earsmith.fixedpoint.stages.logarithm import Logarithm
 from earsmith.fixedpoint.stages.lookup import Lookup
 from earsmith.fixedpoint.stages.program import Program
 from earsmith.fixedpoint.stages.spectrum import SIZE, Spectrum
 from earsmith.fixedpoint.stages.true_peak import TruePeak
-from earsmith.fixedpoint.stages.two_source import TwoSource
 from earsmith.fixedpoint.stages.viterbi import Viterbi
 
 
@@ -70,10 +64,14 @@ def _powers_of_two() -> dict[str, Region]:
     }
 
 
+def _own_name(stage: Stage, source: Table) -> str:
+    return source.name.removeprefix(f"{stage.name}_")
+
+
 def settings(stage: Stage) -> dict[str, Region]:
     """Room for each setting, which the loader fills."""
     return {
-        setting.name.removeprefix(f"{stage.name}_"): Region(
+        _own_name(stage, setting): Region(
             setting.name,
             "state",
             "Y",
@@ -86,7 +84,7 @@ def settings(stage: Stage) -> dict[str, Region]:
 
 def setting_scale(setting: Setting) -> int:
     """What the loader multiplies it by."""
-    return 256 if setting.name.endswith("_q15") else 1
+    return 256 if setting.multiplier else 1
 
 
 def loader(pipeline: Pipeline) -> dict[str, Region]:
@@ -110,13 +108,14 @@ def loader(pipeline: Pipeline) -> dict[str, Region]:
 def regions(stage: Stage) -> dict[str, Region]:
     """All that a stage needs besides its fields, by the names that its template uses.
 
-    Regions of the same name are one and the same.
+    By default these are its tables as they are, each under the name that the stage declared it
+    with. Regions of the same name are one and the same.
     """
-    return {}
+    return {_own_name(stage, each): as_it_is(each) for each in stage.tables}
 
 
 @regions.register
-def _(stage: Spectrum) -> dict[str, Region]:
+def _spectrum(stage: Spectrum) -> dict[str, Region]:
     def named(name: str, values: ArrayLike, doc: str) -> Region:
         return table(f"{stage.name}_{name}", values, doc)
 
@@ -151,12 +150,7 @@ def _(stage: Spectrum) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Logarithm) -> dict[str, Region]:
-    return {"fractions": as_it_is(stage.fractions_q8)}
-
-
-@regions.register
-def _(stage: Dense) -> dict[str, Region]:
+def _dense(stage: Dense) -> dict[str, Region]:
     weights, biases = stage.weights, stage.biases
     rows = table(weights.name, weights.values << 8, f"{weights.doc}, << 8")
     offsets = {"biases": as_it_is(biases)} if biases else {}
@@ -164,19 +158,19 @@ def _(stage: Dense) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Deltas) -> dict[str, Region]:
+def _deltas(stage: Deltas) -> dict[str, Region]:
     taps = stage.taps_q15.values[: stage.length] << 8
     return {"taps": table(stage.taps_q15.name, taps, "newest first, << 8", modulo=True)}
 
 
 @regions.register
-def _(stage: Codeword) -> dict[str, Region]:
+def _codeword(stage: Codeword) -> dict[str, Region]:
     rows = np.column_stack([stage.biases.values, stage.vectors.values])
     return {"rows": table(stage.vectors.name, rows, "for each codeword: its bias, then itself")}
 
 
 @regions.register
-def _(stage: Lookup) -> dict[str, Region]:
+def _lookup(stage: Lookup) -> dict[str, Region]:
     columns = np.pad(stage.rows.values.T, [(0, stage.value.size % 2), (0, 0)])
     packed = (columns[0::2] << 20 >> 8) + columns[1::2]  # the first shift reaches the sign bit
     doc = "two 12-bit entries a word; first entries 0 and 1 of every row, then 2 and 3, ..."
@@ -184,7 +178,12 @@ def _(stage: Lookup) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: HmmForward) -> dict[str, Region]:
+def _gather(stage: Gather) -> dict[str, Region]:
+    return {}  # its picks become addresses in the code
+
+
+@regions.register
+def _hmm_forward(stage: HmmForward) -> dict[str, Region]:
     arrivals = stage.arrivals_q15
     return scratch(y_words=stage.states) | {
         "arrivals": table(arrivals.name, arrivals.values << 8, f"{arrivals.doc}, << 8")
@@ -192,7 +191,7 @@ def _(stage: HmmForward) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Centroid) -> dict[str, Region]:
+def _centroid(stage: Centroid) -> dict[str, Region]:
     amplitudes = stage.amplitudes_q13
     weights = np.column_stack([stage.masses_q6.values << 15, stage.moments_q6.values])
     return scratch(stage.levels_q8.size) | {
@@ -202,22 +201,7 @@ def _(stage: Centroid) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Curve) -> dict[str, Region]:
-    return {"points": as_it_is(stage.points)}
-
-
-@regions.register
-def _(stage: Channels) -> dict[str, Region]:
-    return {"references": as_it_is(stage.references_q8)}
-
-
-@regions.register
-def _(stage: TwoSource) -> dict[str, Region]:
-    return {"starts_q8": as_it_is(stage.starts_q8), "margins_q8": as_it_is(stage.margins_q8)}
-
-
-@regions.register
-def _(stage: DualFrontEnd) -> dict[str, Region]:
+def _dual_front_end(stage: DualFrontEnd) -> dict[str, Region]:
     constants = stage.constants_q15
     return _powers_of_two() | {
         "fractions": as_it_is(stage.fractions_q8),
@@ -226,12 +210,7 @@ def _(stage: DualFrontEnd) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Expander) -> dict[str, Region]:
-    return {"floors": as_it_is(stage.floors_q8)}
-
-
-@regions.register
-def _(stage: TruePeak) -> dict[str, Region]:
+def _true_peak(stage: TruePeak) -> dict[str, Region]:
     even, guard = np.array(stage.even_q8), stage.guard_q9.values
     third = np.r_[even[:-1], even[-1] + stage.odd_q8, even[-1] - stage.odd_q8, even[-2::-1]]
     taps = {
@@ -243,12 +222,12 @@ def _(stage: TruePeak) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Limiter) -> dict[str, Region]:
+def _limiter(stage: Limiter) -> dict[str, Region]:
     return scratch(y_words=stage.held.size + stage.source.size)
 
 
 @regions.register
-def _(stage: Program) -> dict[str, Region]:
+def _program(stage: Program) -> dict[str, Region]:
     actions = stage.actions
     return {
         "actions": table(actions.name, actions.values.T, "each label's program, then each step")
@@ -256,17 +235,17 @@ def _(stage: Program) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: GainMix) -> dict[str, Region]:
+def _gain_mix(stage: GainMix) -> dict[str, Region]:
     return scratch(y_words=stage.gains_q8.size)
 
 
 @regions.register
-def _(stage: FilterDesign) -> dict[str, Region]:
+def _filter_design(stage: FilterDesign) -> dict[str, Region]:
     return scratch(stage.gains_q8.size + 1, stage.taps.size) | _powers_of_two()
 
 
 @regions.register
-def _(stage: Fir) -> dict[str, Region]:
+def _fir(stage: Fir) -> dict[str, Region]:
     shifts = np.arange(stage.shift.low, stage.shift.high + 1)
     scales = 2 ** np.where(shifts < 7, 10 - shifts, 14 - shifts)
     return scratch(SIZE, stage.length) | {
@@ -275,18 +254,13 @@ def _(stage: Fir) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Contrast) -> dict[str, Region]:
-    return {"boosts": as_it_is(stage.boosts_q8)}
-
-
-@regions.register
-def _(stage: Context) -> dict[str, Region]:
+def _context(stage: Context) -> dict[str, Region]:
     gains = stage.gains_q15
-    return {"gains": table(gains.name, gains.values << 8, f"gains {gains.doc}, << 8")}
+    return {"gains": table(gains.name, gains.values << 8, f"{gains.doc}, << 8")}
 
 
 @regions.register
-def _(stage: Affinity) -> dict[str, Region]:
+def _affinity(stage: Affinity) -> dict[str, Region]:
     weights = stage.weights.astype(np.int64)
     rows = np.hstack([(weights[0::2] << 16) + weights[1::2], stage.biases.values.reshape(-1, 2)])
     doc = "for each two patterns: the first's weights << 16 plus the second's, then both biases"
@@ -294,20 +268,14 @@ def _(stage: Affinity) -> dict[str, Region]:
 
 
 @regions.register
-def _(stage: Chain) -> dict[str, Region]:
-    penalties = stage.penalties
-    return {"penalties": table(penalties.name, penalties.values, f"penalties {penalties.doc}")}
-
-
-@regions.register
-def _(stage: Emissions) -> dict[str, Region]:
+def _emissions(stage: Emissions) -> dict[str, Region]:
     words = pack(stage.entries, 6)
     doc = "a row per codeword: six entries a word, from the lowest bits up"
     return {"packed": table(stage.packed.name, words - (words >> 23 << 24), doc)}
 
 
 @regions.register
-def _(stage: Viterbi) -> dict[str, Region]:
+def _viterbi(stage: Viterbi) -> dict[str, Region]:
     costs = np.concatenate([stage.arrivals.values.ravel(), stage.links.values.ravel()])
     doc = f"{stage.arrivals.doc}; then {stage.links.doc}"
     return scratch(y_words=stage.fillers.size) | {"costs": table(stage.links.name, costs, doc)}

@@ -28,7 +28,9 @@ class Chain(Stage):
         self.shift = SHIFT
         if states.size < 2:
             raise ShapeError(f"the input states of {name} must have a length of 2 or more")
-        self.penalties = self.table("penalties", penalties, (ANY,), "for a gap of 1, 2, ... steps")
+        self.penalties = self.table(
+            "penalties", penalties, (ANY,), "the penalty for 1, 2, ... steps between states"
+        )
         penalties = self.penalties.values
         least = min((states.low - background.high) >> SHIFT, 0) - max(int(penalties.max()), 0)
         most = max((states.high - background.low) >> SHIFT, 0) - min(int(penalties.min()), 0)

@@ -21,7 +21,10 @@ class Context(Stage):
         low, high = min(source.low, 0), max(source.high, 0)
         require_fit(f"a slope in {name}", low - high, high - low, WORD_BITS)
         self.gains_q15 = self.table(
-            "gains_q15", gains_q15, (2 * source.size,), "of each feature, then of its slope"
+            "gains_q15",
+            gains_q15,
+            (2 * source.size,),
+            "the gain of each feature, then of its slope",
         )
         self.last = self.keep("last", source.size, (low, high), "the input one step ago")
         self.before = self.keep("before", source.size, (low, high), "the input two steps ago")

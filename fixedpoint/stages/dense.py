@@ -24,6 +24,7 @@ class Dense(Stage):
     """
 
     kind = "dense"
+    hot_inputs = ("source",)
 
     def __init__(
         self,

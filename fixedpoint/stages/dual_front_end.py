@@ -53,7 +53,12 @@ class DualFrontEnd(Stage):
             "threshold_q8", [threshold_q8], (1,), (0, levels_q8.high), "as a band level"
         )
         self.slope_q15 = self.setting(
-            "slope_q15", quantise([1 / ratio - 1], 15), (1,), (-32768, 0), "1 / ratio - 1"
+            "slope_q15",
+            quantise([1 / ratio - 1], 15),
+            (1,),
+            (-32768, 0),
+            "the slope of the gain, 1 / ratio - 1",
+            multiplier=True,
         )
         top_q8, top = (_TOP_OCTAVES + 1) << 8, THRESHOLD << _TOP_OCTAVES
         self.rest_q8 = self.setting(

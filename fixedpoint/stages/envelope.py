@@ -19,7 +19,14 @@ class Envelope(Stage):
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         span_q17 = levels_q8.low << 9, levels_q8.high << 9
         require_fit(f"the state of {name}", *span_q17, WIDE_BITS)
-        self.rates_q15 = self.setting("rates_q15", rates_q15, (2,), (1, 32767), "attack, release")
+        self.rates_q15 = self.setting(
+            "rates_q15",
+            rates_q15,
+            (2,),
+            (1, 32767),
+            "the attack and release coefficients",
+            multiplier=True,
+        )
         self.fine_q17 = self.keep(
             "fine_q17", levels_q8.size, span_q17, "with room for slow changes", start_q8 << 9
         )

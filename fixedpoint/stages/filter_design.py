@@ -36,6 +36,7 @@ class FilterDesign(Stage):
             (-MAX_WEIGHT_Q15, MAX_WEIGHT_Q15),
             "one row of knot weights per tap",
             total=MAX_TOTAL_Q15,
+            multiplier=True,
         )
         self.taps = self.output(
             "taps", len(matrix), (-32767, 32767), "their magnitudes add up to under 2^15"

@@ -15,7 +15,8 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 TAPS = 32
 LOOK_AHEAD = 16
-FADE = 8  # samples, the last of which is all new
+FADE_LOG2 = 3  # 2 to 5: the C makes four outputs at a time, and the 56k has room for 32
+FADE = 1 << FADE_LOG2  # samples of cross-fade, the last of which is all new
 _KEPT = TAPS - 1 + LOOK_AHEAD
 _TOP = 2 ** (WIDE_BITS - 1)
 
@@ -34,6 +35,7 @@ class Fir(Stage):
         self.taps = self.input("taps", taps, TAPS // 2)
         self.shift = self.input("shift", shift, 1)
         self.length, self.look_ahead, self.fade = TAPS, LOOK_AHEAD, FADE
+        self.fade_log2 = FADE_LOG2
         self.started = self.keep("started", None, (0, 1), "0 until the history holds the offset")
         self.history = self.keep("history", _KEPT, (samples.low, samples.high), "the latest input")
         self.last_taps = self.keep("last_taps", TAPS // 2, (taps.low, taps.high), "to fade from")
@@ -104,7 +106,7 @@ def _filter(
         for n in range(TICK_SAMPLES):
             new[n] = _output(line, n, half, shift, correction)
         for n in range(FADE):
-            new[n] = old[n] + ((new[n] - old[n]) * (n + 1) >> 3)
+            new[n] = old[n] + ((new[n] - old[n]) * (n + 1) >> FADE_LOG2)
         for n in range(TICK_SAMPLES):
             result[step, n] = new[n]
     for n in range(_KEPT):

@@ -31,7 +31,12 @@ class GainLaw(Stage):
         # Levels are log2 of power and gains log2 of amplitude, hence the half.
         slopes_q15 = quantise(self.given("slopes_q15", slopes, (size, 2)) / 2, 15)
         self.slopes_q15 = self.setting(
-            "slopes_q15", slopes_q15, (size, 2), (-16384, 16384), "per channel: below, above"
+            "slopes_q15",
+            slopes_q15,
+            (size, 2),
+            (-16384, 16384),
+            "each channel's slope below normal speech, then above",
+            multiplier=True,
         )
         bounds_db = self.given("bounds_db", bounds_db, (size, 2))
         least, most = gain_q8(bounds_db.T).clip(-MAX_CHANGE_Q8, MAX_CHANGE_Q8)

@@ -16,7 +16,10 @@ from earsmith.fixedpoint.stages.true_peak import SPAN
 
 DELAY = SPAN + true_peak.LOOK_AHEAD
 UNITY_Q15 = 32768
+RELEASE_SHIFT = 5  # the gain rises by at most 1/32 of itself in a span, plus one step
 _OUTPUT_ROUNDING = 3  # what flooring each sample can add to the waveform between them
+
+assert SPAN * UNITY_Q15 == 1 << 19, "the gain's ramp across a span is Q19 here and in ha_scale_q19"
 
 
 def threshold_for(ceiling: float) -> int:
@@ -32,6 +35,7 @@ class Limiter(Stage):
     """
 
     kind = "limiter"
+    release_shift = RELEASE_SHIFT
 
     def __init__(
         self, name: str, source: Field, peaks: Field, ceiling: float, output: Field
@@ -84,7 +88,9 @@ def _limit(
             peak, allows_q15 = peaks[step, span], UNITY_Q15
             if peak > threshold:
                 allows_q15 = (threshold << 15) // peak if peak < saturated else 0
-            next_q15 = min(first_q15 + (first_q15 >> 5) + 1, held_allows_q15, allows_q15)
+            next_q15 = min(
+                first_q15 + (first_q15 >> RELEASE_SHIFT) + 1, held_allows_q15, allows_q15
+            )
             for n in range(SPAN):
                 gain_q19 = SPAN * first_q15 + n * (next_q15 - first_q15)
                 result[step, SPAN * span + n] = (line[SPAN * span + n] * gain_q19) >> 19
