@@ -3,13 +3,17 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from earsmith.codegen.toolchain import build, host_compiler
 from earsmith.fixedpoint import cache
 from earsmith.fixedpoint.jit import kernel
+from support import cli
 
 DAMAGE = {
     "emptied": lambda data: b"",
@@ -96,3 +100,16 @@ def test_what_a_killed_process_left_is_removed_but_not_work_in_progress(tmp_path
     (first / "half.o").touch()
     with cache.workspace(tmp_path) as later:
         assert list(tmp_path.iterdir()) == [later]
+
+
+@pytest.mark.slow
+def test_two_processes_fill_one_empty_cache_at_once(tmp_path, monkeypatch, speech):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("in.wav", speech, 16000)
+    Path("earsmith.toml").write_text('[scene]\n[agc]\naudiogram = "N3"\n')
+    env = os.environ | {"EARSMITH_CACHE": str(tmp_path / "cache")}
+    with ThreadPoolExecutor(2) as pool:
+        printed = list(pool.map(lambda _: cli.earsmith("verify", "in.wav", env=env), range(2)))
+    assert all("bit-exact" in each for each in printed)
+    assert [path.is_file() for path in (tmp_path / "cache" / "builds").iterdir()] == [True]
+    assert "bit-exact" in cli.earsmith("verify", "in.wav", env=env)

@@ -63,11 +63,15 @@ def with_edges(firmware, samples, ticks_each=16):
     return np.concatenate([samples, *edges])
 
 
+def assert_exact(firmware, target, samples):
+    result = verify(firmware, target, [("the test's input", [samples])])
+    assert result, str(result)
+
+
 def assert_stages_exact(front, stages, target, samples):
     """Behind the front end, on `samples` and the edge inputs."""
     firmware = Firmware(replace(front, blocks=(Block("test", tuple(stages)),)))
-    result = verify(firmware, target, [("the test's input", [with_edges(firmware, samples)])])
-    assert result, str(result)
+    assert_exact(firmware, target, with_edges(firmware, samples))
 
 
 def run_stage(stage, *inputs):

@@ -3,11 +3,15 @@ import pytest
 
 import earsmith
 from earsmith.codegen.cortex_m import machine
+from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
 from earsmith.codegen.engines import CORTEX_M
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import Toolchain
+from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks.frontend import band_levels, frontend
+from earsmith.fixedpoint.image import Verdict
+from support.aids import aid
 
 COUNTED = r"""
 __attribute__((naked)) void helper(void) { __asm__("nop\n bx lr"); }
@@ -73,3 +77,32 @@ def test_audio_may_lie_at_any_even_address(core, speech):
         cpu.call("levels_of", state, audio + offset, levels)
         cpu.read_into(result, levels)
         np.testing.assert_array_equal(result, band_levels(frame))
+
+
+REFITS = """
+#include "ha.h"
+int refit(ha_state *state, const ha_word *words, size_t count, ha_sample *x) {
+    int verdict, tick;
+    ha_init(state);
+    verdict = ha_load_fitting(state, words, count);
+    for (tick = 0; tick < 8; tick++) ha_process_block(state, x + 64 * tick, x + 64 * tick);
+    return verdict;
+}
+"""
+
+
+def test_a_fitting_and_its_audio_may_lie_at_any_even_address_on_the_m0plus(speech):
+    design, samples = aid(), speech[20_000:20_512]
+    words = image.encode(aid("S2").pipeline)
+    expected = earsmith.run(samples, design, fitting=words, keep_audio=True).audio
+    sources = design.firmware().c_sources | {"a.c": REFITS}
+    cpu = Machine("cortex-m0plus", cross_compile("cortex-m0plus", sources, "refit", Toolchain()))
+    state, fitting, audio = (cpu.allocate(8192) for _ in range(3))
+    for offset in (0, 2, 4, 6):
+        cpu.write(fitting + offset, words)
+        cpu.write(audio + offset, samples)
+        verdict = cpu.call("refit", state, fitting + offset, len(words), audio + offset)
+        actual = np.empty_like(samples)
+        cpu.read_into(actual, audio + offset)
+        assert verdict == Verdict.LOADED
+        np.testing.assert_array_equal(actual, expected)

@@ -79,3 +79,9 @@ def test_the_briefest_of_many_sources_are_pooled():
 def test_the_track_of_another_recording_is_refused():
     with pytest.raises(EarsmithError, match="no label lies within"):
         sources_at([Label(500, 900, "a")], np.arange(8.0))
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+def test_a_label_track_with_grouped_thousands_and_split_accents_reads_the_same(tmp_path, space):
+    (tmp_path / "a.txt").write_text(f"0,5\t1{space}244,5\tcafe\u0301\n", encoding="utf-8")
+    assert read_labels(tmp_path / "a.txt") == [(0.5, 1244.5, "caf\u00e9")]

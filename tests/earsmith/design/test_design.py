@@ -122,3 +122,23 @@ def test_a_copy_of_a_design_that_has_run_runs_the_same_without_its_files(tmp_pat
     second = earsmith.run(speech, clone(design), keep_audio=True)
     assert second.events == first.events != []
     assert second.audio.tolist() == first.audio.tolist()
+
+
+def test_training_may_replace_only_the_model_that_it_trains():
+    design = earsmith.Design.load({"scene": {"model": "a.json"}, "telephone": {"model": "b.json"}})
+    assert [path.name for path in design.files_besides("scene")] == ["b.json"]
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"keyword": {"models": ["absent.json"] * 17}}, "keyword.models: .* at most 16 "),
+        (
+            {"agc": {"audiogram": "N3", "programs": {f"p{n}": 0 for n in range(10_000)}}},
+            "agc.programs: .* at most 64 ",
+        ),
+    ],
+)
+def test_an_oversized_design_is_refused_before_anything_is_built(tables, message):
+    with pytest.raises(earsmith.EarsmithError, match=message):
+        earsmith.Design.load(tables)

@@ -3,12 +3,11 @@ import hashlib
 import pytest
 
 import earsmith
+from earsmith.io.files import write_text
+from support.aids import PROGRAMS, aid
+from support.folders import contents
 
 HMM, THESIS = {"scene": {"model": "hmm"}}, {"scene": {"model": "thesis"}}
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def names(paths):
@@ -85,3 +84,22 @@ def test_the_shipped_design_may_replace_itself_beside_other_checksums(tmp_path, 
     (tmp_path / "image.sha256").write_text(f"{'0' * 64}  image.bin\n")
     earsmith.generate(".", target="dsp56k")
     assert "ha.asm" in names(earsmith.generate(".").stale)
+
+
+def test_generating_again_completes_an_interrupted_folder(tmp_path, monkeypatch):
+    def write_three(path, text):
+        if next(turns) == 3:
+            raise KeyboardInterrupt
+        write_text(path, text)
+
+    designs, turns = (aid(), aid(scene=True, programs=PROGRAMS)), iter(range(4))
+    for name, design in zip(("old", "new"), designs, strict=True):
+        earsmith.generate(tmp_path / name, design)
+    old, new = contents(tmp_path / "old"), contents(tmp_path / "new")
+    with monkeypatch.context() as patch:
+        patch.setattr("earsmith.firmware.generate.write_text", write_three)
+        with pytest.raises(KeyboardInterrupt):
+            earsmith.generate(tmp_path / "old", designs[1])
+    assert contents(tmp_path / "old").items() <= old.items() | new.items()
+    earsmith.generate(tmp_path / "old", designs[1])
+    assert contents(tmp_path / "old") == new

@@ -70,3 +70,14 @@ def test_a_model_that_was_edited_in_python_is_neither_used_nor_saved(tmp_path):
     word.detector.states[0].pop()
     with pytest.raises(EarsmithError, match="states must be"):
         Design.load({"keyword": {"models": [word]}}).firmware()
+
+
+@pytest.mark.parametrize(
+    ("model", "key"),
+    [("default", "scenes"), ("hmm", "codebook"), ("hmm", "sources"), ("telephone", "projections")],
+)
+def test_an_oversized_model_is_refused_with_its_limit(tmp_path, model, key):
+    data = SceneModel.load(model).model_dump()
+    (tmp_path / "big.json").write_text(json.dumps(data | {key: data[key][:1] * 1000}))
+    with pytest.raises(EarsmithError, match=rf"{key}: .* at most \d+ items"):
+        SceneModel.load(tmp_path / "big.json")

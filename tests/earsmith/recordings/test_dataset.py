@@ -1,3 +1,4 @@
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -297,3 +298,12 @@ def test_missing_and_empty_classes_are_named(tmp_path):
 )
 def test_share_alike_licences_are_recognised(licence, expected):
     assert Recording(Path("a.wav"), licence=licence).share_alike == expected
+
+
+@pytest.mark.parametrize(("on_disk", "listed"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_manifest_finds_a_file_whose_accents_are_stored_the_other_way(tmp_path, on_disk, listed):
+    (tmp_path / unicodedata.normalize(on_disk, "café.wav")).touch()
+    text = unicodedata.normalize(listed, "path,class\ncafé.wav,babble\n")
+    (tmp_path / "manifest.csv").write_text(text, encoding="utf-8")
+    (recording,) = Dataset.open(tmp_path).recordings
+    assert recording.path.exists()

@@ -152,3 +152,14 @@ def test_the_dual_front_end_compresses_holds_and_lets_a_transient_pass_quickly()
     assert paused == pytest.approx(loud, abs=0.2)
     assert struck - resumed == pytest.approx(-(20 - 8) * 2 / 3, abs=0.5)
     assert gain[round(250 * 10.72)] == pytest.approx(recovered, abs=1.5)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_speech_after_digital_silence_is_no_louder_than_after_a_quiet_room(algorithm, clip):
+    design, speech = aid(algorithm=algorithm), clip[: 2 * 16000]
+    room = np.rint(np.random.default_rng(0).normal(0, 3, 160_000)).astype(np.int16)  # 30 dB SPL
+    after_zeros, after_room = (
+        np.abs(amplified(design, np.concatenate([before, speech]))[len(room) :]).max()
+        for before in (0 * room, room)
+    )
+    assert abs(20 * np.log10(after_zeros / after_room)) < 1

@@ -11,6 +11,7 @@ from benchmarks.agc import at_level, floor
 from earsmith.audiology.audiogram import STANDARD_DB_HL
 from earsmith.blocks.agc.rules import RULES
 from earsmith.codegen.edge_inputs import edge_inputs
+from earsmith.fixedpoint import image
 from earsmith.fixedpoint.image import Verdict
 from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.stages import true_peak as detector
@@ -223,3 +224,14 @@ def test_the_default_ceiling_is_105_db():
 def test_the_ceiling_cannot_be_switched_off(value):
     with pytest.raises(earsmith.EarsmithError, match="max_output_db_spl"):
         aid(max_output_db_spl=value)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_loud_start_after_a_corrupt_fitting_keeps_the_ceiling(algorithm):
+    design = aid("N5", algorithm=algorithm, max_output_db_spl=100)
+    engine, output = earsmith.open_engine("sim", design.firmware()), design.pipeline.output
+    words = image.encode(design.pipeline)
+    words[-3] = 32767  # the ceiling
+    assert engine.load_fitting(words) is Verdict.CORRUPT
+    peak = np.abs(engine.process(tone(2000, 90, 0.5), [output]).trace[output].astype(int)).max()
+    assert 10 ** (-2 / 20) < peak / (32768 * 2**0.5 * 10 ** ((100 - 120) / 20)) <= 1
