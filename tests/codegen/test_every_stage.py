@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 import earsmith
-from earsmith.codegen.engines import CORTEX_M
 from earsmith.codegen.toolchain import Toolchain, bundled_compiler
 from earsmith.fixedpoint import stages
+from support.cores import CORTEX_M
 from support.designs import assert_exact, with_edges
 from support.every_stage import DESIGNS
 
