@@ -32,6 +32,7 @@ test-lowest:
 lint: $(READY) build/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	cd build/installed && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
 		earsmith $(addprefix ../../,$(wildcard benchmarks/*.py tools/*.py))
 
@@ -56,7 +57,7 @@ $(READY): pyproject.toml
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 
-# mypy and editors do not follow setuptools' mapping of folders, so they get links in its shape.
+# Linters and editors do not follow setuptools' mapping of folders, so they get links in its shape.
 .PHONY: build/installed
 build/installed:
 	rm -rf $@ && mkdir -p $@/earsmith

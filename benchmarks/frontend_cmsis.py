@@ -27,6 +27,7 @@ from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.firmware import Firmware
+from earsmith.codegen.targets import emulated_by
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.blocks.frontend import frontend
@@ -41,7 +42,6 @@ sys.path.insert(0, str(ROOT / "tests"))
 from support import reference  # type: ignore[import-not-found]  # noqa: E402
 
 CMSIS_PACKAGE, CMSIS_VERSION = "cmsisdsp", "1.10.3"
-CORES = ("cortex-m0plus", "cortex-m4", "cortex-m33")
 PEERS = {"CMSIS functions": "-DLIBRARY_ONLY", "CMSIS FFT, our glue": ""}
 PEER_FLAGS = ("-O2", "-O3 -funroll-loops", "-O3 -funroll-loops -flto")
 PEER_GAIN_LOG2 = 14  # as POWER_GAIN_LOG2: the window scales by 2**14, and the FFT by 2**-7
@@ -50,7 +50,7 @@ CLIP_FRAMES = 250
 
 
 class Result(NamedTuple):
-    worst: int  # instructions in the dearest frame
+    worst: int  # instructions in the most expensive frame
     mean: float  # over the clip
     flash_bytes: int
     error_db: float  # RMS, from floating point, over the clip
@@ -146,7 +146,7 @@ def main() -> None:
     samples = input_signal()
     print(f"Instructions per 8 ms frame on {Machine.NAME}; {CMSIS_PACKAGE} {CMSIS_VERSION}")
     print(f"{'':21}  worst   mean  ours/it  flash B  error dB  build")
-    for core in CORES:
+    for core in emulated_by("Unicorn"):
         ours = measure_earsmith(core, samples)
         best = {"Earsmith": ours}
         for name, form in PEERS.items():

@@ -12,6 +12,7 @@ import numpy as np
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.engines.base import GLUE, Memory, Target, Ticker
 from earsmith.codegen.firmware import Firmware
+from earsmith.codegen.targets import TARGETS
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, Block, Pipeline
@@ -25,7 +26,7 @@ _NO_MEMORY = Memory(0, 0, 0, 0, {})
 
 @dataclass(frozen=True)
 class Cost:
-    mips: float  # the mean over the dearest input
+    mips: float  # the mean over the most expensive input
     mips_worst_frame: float
     words: int  # program, tables, state and stack
     data_words: int  # tables and state
@@ -44,14 +45,16 @@ class Excess:
     measure: str
     measured: float
     limit: float
-    dearest: dict[str, float]  # stages, dearest first
+    most_expensive: dict[str, float]  # stages, in falling order of cost
 
     def __str__(self) -> str:
         unit = "MIPS" if self.measure.startswith("mips") else "values"
-        stages = ", ".join(f"{name} ({cost:.4g} {unit})" for name, cost in self.dearest.items())
+        stages = ", ".join(
+            f"{name} ({cost:.4g} {unit})" for name, cost in self.most_expensive.items()
+        )
         return (
             f"{self.block} is over budget: {self.measure} is {self.measured:g}, and the limit is "
-            f"{self.limit:g}. Dearest stages: {stages}"
+            f"{self.limit:g}. Most expensive stages: {stages}"
         )
 
 
@@ -76,8 +79,8 @@ class Budget:
             for measure, limit in self.limits.get(block, {}).items():
                 if (measured := getattr(cost, measure)) > limit:
                     shares = cost.stage_mips if "mips" in measure else cost.stage_data_words
-                    dearest = sorted(shares.items(), key=lambda share: -share[1])[:3]
-                    found.append(Excess(block, measure, measured, limit, dict(dearest)))
+                    ranked = sorted(shares.items(), key=lambda share: -share[1])[:3]
+                    found.append(Excess(block, measure, measured, limit, dict(ranked)))
         return found
 
     def to_json(self) -> dict[str, Any]:
@@ -102,7 +105,7 @@ class _Account:
         self._recent = np.zeros(frame_ticks - 1, np.int64)
         self._worst = self._ticks = 0
         self._sums = np.zeros(len(self._stages) + 1, np.int64)
-        self._dearest_means = np.zeros(len(self._sums))
+        self._highest_means = np.zeros(len(self._sums))
 
     def add(self, profiles: _Profiles, ticks: slice) -> None:
         own = {name: counts[ticks] for name, counts in profiles[self._build].items()}
@@ -117,28 +120,28 @@ class _Account:
         self._worst, self._recent = max(self._worst, int(frames.max())), joined[len(work) :]
 
     def end_input(self) -> None:
-        if self._ticks and self._sums.sum() / self._ticks > self._dearest_means.sum():
-            self._dearest_means = self._sums / self._ticks
+        if self._ticks and self._sums.sum() / self._ticks > self._highest_means.sum():
+            self._highest_means = self._sums / self._ticks
         self._sums[:] = self._ticks = 0
 
-    def cost(self) -> Cost:
+    def cost(self, units_per_word: int) -> Cost:
         def mips(per_tick: float) -> float:
             return round(float(per_tick) / self._build.pipeline.tick_s / 1e6, 6)
 
         def words(units: int) -> int:
-            return -(-units // self._build.units_per_word)
+            return -(-units // units_per_word)
 
         more, less = self._build.memory(), self._baseline.memory() if self._baseline else _NO_MEMORY
         data = more.tables + more.state - less.tables - less.state
         names = [*(stage.name for stage in self._stages), GLUE]
         owners = self._build.pipeline.tables
         return Cost(
-            mips=mips(self._dearest_means.sum()),
+            mips=mips(self._highest_means.sum()),
             mips_worst_frame=mips(self._worst / self._frame_ticks),
             words=words(data + more.program - less.program + max(more.stack - less.stack, 0)),
             data_words=words(data),
             by_space={name: n - less.by_space.get(name, 0) for name, n in more.by_space.items()},
-            stage_mips=dict(zip(names, map(mips, self._dearest_means), strict=True)),
+            stage_mips=dict(zip(names, map(mips, self._highest_means), strict=True)),
             stage_data_words={
                 stage.name: sum(field.size for field in stage.fields)
                 + sum(setting.values.size for setting in stage.settings)
@@ -194,6 +197,7 @@ def measure(
     for number in range(len(edges)):
         charge([(edge_profiles, slice(number * length, (number + 1) * length))])
 
-    costs = {name: account.cost() for name, account in accounts.items()}
+    spec = TARGETS[target]
+    costs = {name: account.cost(spec.units_per_word) for name, account in accounts.items()}
     total = costs.pop(TOTAL)
-    return Budget(target, whole.unit, whole.tools(), costs, total, limits)
+    return Budget(target, spec.unit, whole.tools(), costs, total, limits)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from earsmith.codegen.targets import written_in
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.fixedpoint.pipeline import Pipeline
 
@@ -37,7 +38,7 @@ class Firmware:
 
     def sources(self, target: str) -> dict[str, str]:
         """The files for `target`. The C picks its side headers itself, so all get the same C."""
-        return self.c_sources | (self.assembly_sources if target == "dsp56k" else {})
+        return self.c_sources | (self.assembly_sources if target in written_in("assembly") else {})
 
     def _replacing(self, sources: dict[str, str]) -> dict[str, str]:
         return {name: self.replaced.get(name, text) for name, text in sources.items()}

@@ -36,11 +36,11 @@ if TYPE_CHECKING:
     from earsmith.design import Design as Design
     from earsmith.design import Place as Place
     from earsmith.design import init as init
-    from earsmith.firmware.checks import budget as budget
-    from earsmith.firmware.checks import verify as verify
-    from earsmith.firmware.checks import verify_dump as verify_dump
+    from earsmith.firmware.budget import budget as budget
     from earsmith.firmware.generate import generate as generate
     from earsmith.firmware.run import run as run
+    from earsmith.firmware.verify import verify as verify
+    from earsmith.firmware.verify import verify_dump as verify_dump
     from earsmith.fixedpoint.errors import EarsmithError as EarsmithError
     from earsmith.fixedpoint.jit import kernel as kernel
     from earsmith.fixedpoint.pipeline import Block as Block
@@ -69,7 +69,7 @@ _HOMES = {
     "Schedule": "fixedpoint.stage",
     "Stage": "fixedpoint.stage",
     "analyze": "analysis.behaviour",
-    "budget": "firmware.checks",
+    "budget": "firmware.budget",
     "cochleograms": "auditory.cochleogram",
     "compare_listeners": "auditory.comparison",
     "convert_fitting": "blocks.agc.migration",
@@ -93,8 +93,8 @@ _HOMES = {
     "train_recogniser": "auditory.training",
     "train_scene": "blocks.scene.training.train",
     "train_telephone": "blocks.telephone.training",
-    "verify": "firmware.checks",
-    "verify_dump": "firmware.checks",
+    "verify": "firmware.verify",
+    "verify_dump": "firmware.verify",
 }
 __all__ = list(_HOMES)
 

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import earsmith
 from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
-from earsmith.codegen.engines import CORTEX_M
+from earsmith.codegen.targets import TARGETS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -39,7 +39,7 @@ def gcc():
         lacking("needs gcc and g++: sudo apt-get install g++")
 
 
-@pytest.fixture(params=[*CORTEX_M, "dsp56k"])
+@pytest.fixture(params=[*TARGETS])
 def chip(request):
     """Each target that has costs."""
     if request.param == "dsp56k":
@@ -47,7 +47,7 @@ def chip(request):
     return request.param
 
 
-@pytest.fixture(params=["host", *CORTEX_M, "dsp56k"])
+@pytest.fixture(params=["host", *TARGETS])
 def target(request):
     """Each engine that must agree with the simulator."""
     if request.param == "dsp56k":

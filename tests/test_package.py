@@ -51,14 +51,3 @@ def test_the_demo_runs_from_the_wheel_with_no_extras(dsp56k_tools, wheel, tmp_pa
     assert printed.count("bit-exact with the simulator") == 5
     assert (tmp_path / "earsmith-demo" / "firmware" / "ha.c").exists()
     assert "agc_limiter" in (tmp_path / "earsmith-demo" / "report.html").read_text("utf-8")
-
-
-def test_imports_go_one_way():
-    for folder, allowed in [("fixedpoint", "fixedpoint"), ("codegen", "fixedpoint|codegen")]:
-        for path in (ROOT / folder).rglob("*.py"):
-            lines = map(str.split, path.read_text().splitlines())
-            imports = [
-                words[1] for words in lines if words[:1] in (["from"], ["import"]) and words[1:]
-            ]
-            ours = [f"{name}.".split(".")[1] for name in imports if name.startswith("earsmith")]
-            assert set(ours) <= set(allowed.split("|")), path

@@ -11,15 +11,10 @@ from unicorn import arm_const as arm
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from earsmith.codegen.cortex_m.program import Program
+from earsmith.codegen.targets import TARGETS
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 
-# The M0 and the M0+ have the same instructions.
-_MODELS = {
-    "cortex-m0plus": arm.UC_CPU_ARM_CORTEX_M0,
-    "cortex-m4": arm.UC_CPU_ARM_CORTEX_M4,
-    "cortex-m33": arm.UC_CPU_ARM_CORTEX_M33,
-}
 _FLASH_BYTES, _PAGE_BYTES = 1 << 23, 1 << 12
 _RETURN = _FLASH_BYTES - 4
 _RAM, _RAM_BYTES, _STACK_BYTES = 0x2000_0000, 1 << 26, 1 << 16
@@ -79,7 +74,8 @@ class Machine:
     def __init__(self, core: str, program: Program) -> None:
         self._core, self._program = core, program
         # UC_MODE_MCLASS would override the model, and let an M0 run DSP instructions.
-        self._cpu = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB, _MODELS[core])
+        model = getattr(arm, f"UC_CPU_ARM_{TARGETS[core].cpu_model}")
+        self._cpu = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB, model)
         self._cpu.mem_map(0, _FLASH_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         self._cpu.mem_map(_RAM, _RAM_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         for address, data in program.segments.items():

@@ -9,23 +9,13 @@ from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from earsmith.codegen.targets import TARGETS
 from earsmith.codegen.toolchain import Toolchain, build, bundled_compiler, is_zig, version
 from earsmith.codegen.user_flags import with_user_flags
 from earsmith.fixedpoint.errors import EarsmithError
 
-_ZIG_CPUS = {
-    "cortex-m0plus": "cortex_m0plus",
-    "cortex-m4": "cortex_m4",
-    "cortex-m33": "cortex_m33+dsp",
-}
 # zig keeps a frame pointer and checks for undefined behaviour unless it is told not to.
-_ZIG_FLAGS = (
-    "-target",
-    "thumb-freestanding-eabi",
-    "-fomit-frame-pointer",
-    "-fno-sanitize=all",
-    "-g",
-)
+_ZIG_FLAGS = ("-fomit-frame-pointer", "-fno-sanitize=all", "-g")
 _FLAGS = (
     "-O2",
     "-fno-unroll-loops",
@@ -67,9 +57,9 @@ def cross_compile(
     """Link `sources` with no start-up code: only `entry`, `keep`, and what those need."""
     compiler = toolchain.command or bundled_compiler()
     if is_zig(compiler):
-        flags = [*_ZIG_FLAGS, f"-mcpu={_ZIG_CPUS[core]}"]
+        flags = [*TARGETS[core].zig_flags, *_ZIG_FLAGS]
     else:
-        flags = ["-mthumb", f"-mcpu={core}", "-nostartfiles", "-Wl,--gc-sections"]
+        flags = [*TARGETS[core].gcc_flags, "-nostartfiles", "-Wl,--gc-sections"]
         if {"-p", "-pg"} & set(toolchain.flags):
             flags += ["-nolibc", "-lc"]  # GCC would ask for a profiled C library, which few have
     flags = with_user_flags(compiler, [*flags, *_FLAGS], toolchain)

@@ -2,11 +2,8 @@
 
 from earsmith.codegen.engines.base import Engine, Target
 from earsmith.codegen.firmware import Firmware
+from earsmith.codegen.targets import TARGETS
 from earsmith.fixedpoint.errors import EarsmithError
-
-CORTEX_M = ("cortex-m0plus", "cortex-m4", "cortex-m33")
-TARGETS = (*CORTEX_M, "dsp56k")
-ENGINES = ("sim", "host", *TARGETS)
 
 
 def open_engine(name: str, firmware: Firmware) -> Engine:
@@ -20,18 +17,19 @@ def open_engine(name: str, firmware: Firmware) -> Engine:
 
         return HostEngine(firmware)
     if name not in TARGETS:
-        raise EarsmithError(f"unknown engine {name!r}; choose from: {', '.join(ENGINES)}")
+        engines = ", ".join(["sim", "host", *TARGETS])
+        raise EarsmithError(f"unknown engine {name!r}; choose from: {engines}")
     return open_target(name, firmware)
 
 
 def open_target(name: str, firmware: Firmware) -> Target:
     """An engine that can also say what the firmware costs."""
-    if name in CORTEX_M:
+    if name not in TARGETS:
+        raise EarsmithError(f"{name!r} has no costs to measure; choose from: {', '.join(TARGETS)}")
+    if TARGETS[name].emulator == "Unicorn":
         from earsmith.codegen.engines.cortex_m import CortexMEngine
 
         return CortexMEngine(name, firmware)
-    if name == "dsp56k":
-        from earsmith.codegen.engines.dsp56k import Dsp56kEngine
+    from earsmith.codegen.engines.dsp56k import Dsp56kEngine
 
-        return Dsp56kEngine(firmware)
-    raise EarsmithError(f"{name!r} has no costs to measure; choose from: {', '.join(TARGETS)}")
+    return Dsp56kEngine(firmware)

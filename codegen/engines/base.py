@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -81,12 +81,12 @@ class Engine(ABC):
         if not len(ticks):
             return Output([], {key: field.rows(0) for key, field in fields.items()})
         labels = [classifier.label for classifier in self.pipeline.classifiers.values()]
-        kept = [self.pipeline.spectra.scenes] if self.pipeline.spectra else []
+        watched = [self.pipeline.spectra.scenes] if self.pipeline.spectra else []
         written = [field for field in fields.values() if field in self._traced]
         trace = {self.pipeline.input: ticks} | self._run(
-            ticks, list(dict.fromkeys([*written, *labels, *kept]))
+            ticks, list(dict.fromkeys([*written, *labels, *watched]))
         )
-        self._latest = {field: trace[field][-1].copy() for field in kept}
+        self._latest = {field: trace[field][-1].copy() for field in watched}
         events = self._events(trace)
         self.ticks += len(ticks)
         return Output(events, {key: trace[field] for key, field in fields.items()})
@@ -167,9 +167,6 @@ class Memory:
 
 class Target(Engine):
     """An engine that runs a chip's machine code, and so knows its costs."""
-
-    unit: ClassVar[str]  # what `profile` counts
-    units_per_word: ClassVar[int]  # of `Memory`
 
     @abstractmethod
     def profile(self, ticks: IntArray) -> dict[str, IntArray]:

@@ -15,9 +15,6 @@ _BATCH_TICKS = 256
 
 
 class CortexMEngine(Target):
-    unit = "instructions"
-    units_per_word = 2
-
     def __init__(self, core: str, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline)
         self._prefix = firmware.prefix

@@ -37,9 +37,6 @@ def _assemble_checked(source: str, end_symbol: str) -> Image:
 class Dsp56kEngine(Target):
     """Each batch of ticks is a new run of Hatari, which is handed the state of the last."""
 
-    unit = "instruction cycles"
-    units_per_word = 1
-
     def __init__(self, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline)
         if firmware.toolchain.command or firmware.toolchain.flags:

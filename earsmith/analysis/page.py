@@ -13,7 +13,7 @@ import soundfile
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from earsmith.analysis.review import Report
+from earsmith.analysis.timeline import Timeline
 from earsmith.codegen.budget import MEASURES, TOTAL
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
@@ -24,25 +24,24 @@ LISTED_EVENTS = 500
 _PLAYBACK_RMS, _PLAYBACK_PEAK = 0.05, 0.9  # of full scale
 
 
-def render(report: Report) -> str:
+def render(report: object, run: Timeline, figures: dict[str, Figure]) -> str:
+    """Fill in the template, which alone reads `report`."""
     jinja = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     jinja.filters |= {"png": _png, "flac": _flac, "grouped": "{:,}".format}
     jinja.tests |= {"limited": lambda budget: any(budget.limits.values()), "signal": _is_signal}
     template = files("earsmith") / "data" / "report.html.j2"
-    run = report.timeline
     settings = run.design.settings.model_dump(
         mode="json", exclude_none=True, exclude={"budget", "limits"}
     )
     page = jinja.from_string(template.read_text("utf-8")).render(
         report=report,
         run=run,
-        checks=report.checks,
         pipeline=run.design.pipeline,
         name=PurePath(run.file).name,
         synthetic=PurePath(run.file).name == SYNTHETIC_CLIP.name,
-        figures=report.figures(),
+        figures=figures,
         counts=Counter((event.block, event.label) for event in run.events),
         saturations=sum(each.saturations or 0 for each in run.headroom),
         settings=json.dumps(settings, indent=2, ensure_ascii=False),

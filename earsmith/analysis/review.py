@@ -18,10 +18,11 @@ from earsmith.analysis.timeline import Timeline, timeline
 from earsmith.blocks.agc.fit import Fit, fit
 from earsmith.blocks.agc.spec import AgcSettings, fitting_of
 from earsmith.codegen.budget import Budget
-from earsmith.codegen.engines import TARGETS
+from earsmith.codegen.targets import DEFAULT_TARGET, TARGETS, emulated_by, written_in
 from earsmith.codegen.verify import Verification
 from earsmith.design import Design, DesignSource
-from earsmith.firmware.checks import budget, verify
+from earsmith.firmware.budget import budget
+from earsmith.firmware.verify import verify
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.io.documents import unknown
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CHECKED_S = 2  # of the audio; the emulators are thousands of times slower than the simulator
-_CHECKABLE = ("host", *TARGETS)
 _LIBRARIES = "earsmith", "numpy", "scipy", "numba", "fxpmath", "ziglang", "unicorn", "matplotlib"
 
 
@@ -112,7 +112,7 @@ class Report:
     def html(self) -> str:
         from earsmith.analysis.page import render
 
-        return render(self)
+        return render(self, self.timeline, self.figures())
 
     def save(self, path: StrPath) -> None:
         check_page_name(path)
@@ -143,9 +143,10 @@ def report(
     take the place of all that. A design that has [limits] goes into the test box as well.
     """
     design, audio = Design.load(design), SYNTHETIC_CLIP if audio is None else audio
+    checkable = ["host", *TARGETS]
     for target in targets or ():
-        if target not in _CHECKABLE:
-            raise EarsmithError(unknown("target", target, _CHECKABLE))
+        if target not in checkable:
+            raise EarsmithError(unknown("target", target, checkable))
     run = timeline(
         audio,
         design,
@@ -162,8 +163,12 @@ def report(
     if isinstance(audio, np.ndarray):
         hashes[run.file] = hashlib.sha256(audio.tobytes()).hexdigest()
     checks = checks or _check(design, run.excerpt[0], targets, progress)
-    assembled = isinstance(checks.verifications.get("dsp56k"), Verification)
-    for name, text in design.firmware().sources("dsp56k" if assembled else "portable").items():
+    firmware = design.firmware()
+    sources = firmware.sources("portable")
+    for target in written_in("assembly"):
+        if isinstance(checks.verifications.get(target), Verification):
+            sources |= firmware.sources(target)
+    for name, text in sources.items():
         hashes[f"generated {name}"] = hashlib.sha256(text.encode()).hexdigest()
     return Report(
         timeline=run,
@@ -184,8 +189,8 @@ def _check(
     parts = [heard[n : n + CHECKED_S * rate_hz] for n in range(0, len(heard), rate_hz)]
     samples = max(parts, key=lambda part: np.square(part, dtype=float).sum())
     checks = Checks(len(samples) / rate_hz)
-    verified = _CHECKABLE if targets is None else list(dict.fromkeys(targets))
-    wanted = (design.settings.budget or ["cortex-m4"]) if targets is None else targets
+    verified = ["host", *TARGETS] if targets is None else list(dict.fromkeys(targets))
+    wanted = (design.settings.budget or [DEFAULT_TARGET]) if targets is None else targets
 
     def check(target: str) -> tuple[Verification | str, Budget | str | None]:
         verification, measured = None, target in TARGETS and target in wanted
@@ -200,7 +205,7 @@ def _check(
 
     # The 56k's emulator is a process of its own, and takes as long as the other targets together.
     with ThreadPoolExecutor(1) as aside:
-        started = {each: aside.submit(check, each) for each in verified if each == "dsp56k"}
+        started = {t: aside.submit(check, t) for t in verified if t in emulated_by("Hatari")}
         for target in Tally(progress, len(verified)).count(verified):
             verification, costs = started[target].result() if target in started else check(target)
             checks.verifications[target] = verification

@@ -10,6 +10,7 @@ from typing import Annotated, TypeAlias
 
 import typer
 
+from earsmith.codegen.targets import TARGETS
 from earsmith.io.progress import Progress
 
 DesignOption: TypeAlias = Annotated[
@@ -106,3 +107,9 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     for name, *cells in rows:
         numbers = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
         print("  ".join([name.ljust(widths[0]), *numbers]).rstrip())
+
+
+def targets_help(*others: str) -> str:
+    """The choices of an option that takes `others` or any target."""
+    *most, last = *others, *TARGETS
+    return f"{', '.join(most)} or {last}."

@@ -10,6 +10,7 @@ import typer
 
 import earsmith
 from earsmith.cli import analysis, emulate, firmware
+from earsmith.codegen.targets import TARGETS, emulated_by, written_in
 
 _EXCERPT_START_S = 13  # across the start of the traffic
 
@@ -18,7 +19,6 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
     """Run, generate, verify and measure a hearing aid on a synthetic clip, and write a report."""
     from earsmith.analysis.review import CHECKED_S, Checks
     from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
-    from earsmith.codegen.engines import CORTEX_M, TARGETS
     from earsmith.design import FILE_NAME
     from earsmith.io.files import atomic_write, read_text, write_text
     from earsmith.recordings.audio import audio_writer
@@ -47,9 +47,11 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
 
     show("run", clip)
     emulate.run([str(clip)], design)
-    show("generate", "--target", "dsp56k", "-o", folder / "firmware")
-    firmware.generate(folder / "firmware", "dsp56k", design)
-    chips = CORTEX_M if missing_tools() else TARGETS
+    assembled = written_in("assembly")[0]  # which is given the C as well
+    show("generate", "--target", assembled, "-o", folder / "firmware")
+    firmware.generate(folder / "firmware", assembled, design)
+    left_out = emulated_by("Hatari") if missing_tools() else []
+    chips = [chip for chip in TARGETS if chip not in left_out]
     checks = Checks(CHECKED_S)
     for target in ("host", *chips):
         show("verify", excerpt, "--target", target)
@@ -59,7 +61,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
         show("budget", excerpt, "--target", target)
         checks.budgets[target] = costs = earsmith.budget(excerpt, design, target=target)
         firmware.print_budget(costs, stages=False)
-    if missing_tools():
-        checks.verifications["dsp56k"] = f"it needs two programs: {INSTALL_LINE}"
+    for target in left_out:
+        checks.verifications[target] = f"it needs two programs: {INSTALL_LINE}"
     show("report", clip, "-o", folder / "report.html")
     analysis.save_report(earsmith.report(clip, design, checks=checks), folder / "report.html")

@@ -16,6 +16,7 @@ from earsmith.cli.common import (
     note,
     print_table,
     progress_bar,
+    targets_help,
 )
 from earsmith.cli.streams import reader_left
 from earsmith.fixedpoint.errors import EarsmithError
@@ -48,9 +49,7 @@ def run(
         list[str], typer.Argument(help="Recordings, or - for a piped file or raw 16-bit mono PCM.")
     ],
     design: DesignOption = None,
-    engine: Annotated[
-        str, typer.Option(help="sim, host, cortex-m0plus, cortex-m4, cortex-m33 or dsp56k.")
-    ] = "sim",
+    engine: Annotated[str, typer.Option(help=targets_help("sim", "host"))] = "sim",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the processed audio, in 16 bits.")
     ] = None,

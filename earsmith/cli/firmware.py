@@ -14,12 +14,12 @@ from earsmith.cli.common import (
     note,
     print_table,
     progress_bar,
+    targets_help,
 )
+from earsmith.codegen.targets import DEFAULT_TARGET
 
 if TYPE_CHECKING:
     from earsmith.codegen.budget import Budget
-
-_CHIPS = "cortex-m0plus, cortex-m4, cortex-m33 or dsp56k."
 
 Recordings: TypeAlias = Annotated[
     list[str] | None,
@@ -40,7 +40,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> Non
 
 def generate(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")],
-    target: Annotated[str, typer.Option(help=f"portable, host, {_CHIPS}")] = "portable",
+    target: Annotated[str, typer.Option(help=targets_help("portable", "host"))] = "portable",
     design: DesignOption = None,
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing, and fail if DIR is out of date.")
@@ -61,7 +61,7 @@ def generate(
 
 def verify(
     audio: Recordings = None,
-    target: Annotated[str, typer.Option(help=f"host, {_CHIPS}")] = "host",
+    target: Annotated[str, typer.Option(help=targets_help("host"))] = "host",
     design: DesignOption = None,
     compiler: CompilerOption = None,
     cflags: FlagsOption = None,
@@ -93,7 +93,7 @@ def verify(
 
 def budget(
     audio: Recordings = None,
-    target: Annotated[str, typer.Option(help=_CHIPS)] = "cortex-m4",
+    target: Annotated[str, typer.Option(help=targets_help())] = DEFAULT_TARGET,
     design: DesignOption = None,
     compiler: CompilerOption = None,
     cflags: FlagsOption = None,

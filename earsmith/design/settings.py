@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 
 from earsmith.codegen.budget import TOTAL
-from earsmith.codegen.engines import TARGETS
 from earsmith.codegen.prefix import check_prefix
+from earsmith.codegen.targets import TARGETS
 from earsmith.design.acoustic_settings import AcousticLimits, AudioSettings, Limit
 from earsmith.design.catalogue import Specs, built_in_specs, plugin_specs
 from earsmith.design.spec import BlockSpec, Place

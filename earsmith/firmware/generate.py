@@ -5,15 +5,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from earsmith.codegen.engines import CORTEX_M, TARGETS
 from earsmith.codegen.library import render_library
+from earsmith.codegen.targets import TARGETS, written_in
 from earsmith.design import Design, DesignSource
-from earsmith.firmware.checks import budget
+from earsmith.firmware.budget import budget
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath, read_text, write_text
-
-GENERATE_TARGETS = ("portable", "host", *TARGETS)
 
 
 @dataclass(frozen=True)
@@ -29,15 +27,27 @@ class Generated:
 def generate(
     folder: StrPath, design: DesignSource = None, *, target: str = "portable", check: bool = False
 ) -> Generated:
-    """Write the firmware, or with `check` only find out whether that would change anything.
+    """Write the firmware into a folder.
 
     A list of hashes, in the format of `sha256sum`, records which files are ours to replace.
+
+    Args:
+        folder: Where the files go. It is made if need be.
+        design: A `Design`, its file or folder, or a dict of its tables. By default
+            ./earsmith.toml or, if there is none, the shipped design.
+        target: "portable", "host" or a chip. All get the same C. A Cortex-M core such as
+            "cortex-m4" adds its measured costs to the README, and "dsp56k" adds the assembly.
+        check: Write nothing, and only find out which files are out of date.
+
+    Returns:
+        The firmware's files, and which of them were out of date, left alone or backed up.
     """
-    if target not in GENERATE_TARGETS:
-        raise EarsmithError(unknown("target", target, GENERATE_TARGETS))
+    choices = ["portable", "host", *TARGETS]
+    if target not in choices:
+        raise EarsmithError(unknown("target", target, choices))
     design = Design.load(design)
     firmware = design.firmware()
-    costs = budget(design=design, target=target) if target in CORTEX_M else None
+    costs = budget(design=design, target=target) if target in written_in("C") else None
     folder, sources = Path(folder), firmware.sources(target) | render_library(firmware, costs)
     if design.is_shipped:
         _refuse_other_firmware(folder, sources)

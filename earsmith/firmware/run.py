@@ -62,12 +62,26 @@ def run(
     on_event: Callable[[Event], None] = lambda event: None,
     progress: Progress | None = None,
 ) -> Run:
-    """Run the firmware from power-on over a file, an array, or "-" for standard input.
+    """Run the firmware from power-on over a recording.
 
-    `sample_rate_hz` is that of an array or of raw PCM, if it is not the design's. `channel` counts
-    from 1. `fitting` is a parameter image to load first. The processed audio goes to the file
-    `output`, and into the result if `keep_audio` is set. Ctrl-C ends standard input, and the run
-    is completed with what had arrived.
+    Args:
+        audio: A file, an array of samples, or "-" for standard input. Ctrl-C ends standard input,
+            and the run is completed with what had arrived.
+        design: A `Design`, its file or folder, or a dict of its tables. By default
+            ./earsmith.toml or, if there is none, the shipped design.
+        engine: "sim" for the simulator, "host" for the C on this computer, or a chip to emulate,
+            such as "cortex-m4" or "dsp56k". All give the same bits.
+        sample_rate_hz: The rate of an array or of raw PCM, if it is not the design's.
+        channel: The channel of the recording to take, counted from 1.
+        fitting: A parameter image to load first, as a file or as its words.
+        output: A file to write the processed audio to.
+        labels: A file to write the events to, as an Audacity label track.
+        keep_audio: Put the processed audio into the result too.
+        on_event: Called with each event as it is found.
+        progress: Called with the samples done so far, and their total if that is known.
+
+    Returns:
+        The events, and the counts of clipped samples and of saturations.
     """
     design = Design.load(design)
     rate_hz = design.pipeline.sample_rate_hz

@@ -39,10 +39,10 @@ class Viterbi(Stage):
             "links", links, (ANY, 2), "per state, the costs of entering and of staying"
         )
         self.costs = self.input("costs", costs, fillers + len(links))
-        dearest = int(max(np.max(arrivals), np.max(links))) + costs.high
-        require_fit(f"a score in {name}", LOW - 2 * dearest, HIGH + dearest, WORD_BITS)
+        max_cost = int(max(np.max(arrivals), np.max(links))) + costs.high
+        require_fit(f"a score in {name}", LOW - 2 * max_cost, HIGH + max_cost, WORD_BITS)
         span = LOW, HIGH
-        self.fillers = self.keep("fillers", fillers, (-dearest, 0), "each filler's score")
+        self.fillers = self.keep("fillers", fillers, (-max_cost, 0), "each filler's score")
         self.word = self.keep("word", len(links), span, "each state's score", LOW)
         self.score = self.output("score", None, span, "of the word, if it ends now", LOW)
 

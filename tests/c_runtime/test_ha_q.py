@@ -7,10 +7,10 @@ import pytest
 
 from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
-from earsmith.codegen.engines import CORTEX_M
 from earsmith.codegen.templates import runtime_header
 from earsmith.codegen.toolchain import Toolchain, build, bundled_compiler
 from support import programs
+from support.cores import CORTEX_M
 from support.designs import shipped
 from support.q_operands import OPERATORS, in_python, operands
 

@@ -73,16 +73,16 @@ def test_silence_cannot_make_a_design_look_cheap():
     assert silent.blocks["scene"].mips == pytest.approx(usual.blocks["scene"].mips, rel=0.02)
 
 
-def test_an_excess_names_the_block_the_limit_and_the_dearest_stages(speech):
+def test_an_excess_names_the_block_the_limit_and_the_most_expensive_stages(speech):
     limits = {"scene": {"mips": 0.01, "data_words": 5000}, "total": {"words": 10}}
     result = earsmith.budget(speech[:4000], {"scene": {}, "budget": {"cortex-m4": limits}})
     scene, (by_mips, by_words) = result.blocks["scene"], result.excesses
     assert not result
     assert str(by_mips).startswith(
         f"scene is over budget: mips is {scene.mips:g}, and the limit is 0.01. "
-        f"Dearest stages: {max(scene.stage_mips, key=scene.stage_mips.get)} ("
+        f"Most expensive stages: {max(scene.stage_mips, key=scene.stage_mips.get)} ("
     )
-    assert (by_words.block, by_words.measure, len(by_words.dearest)) == ("total", "words", 3)
+    assert (by_words.block, by_words.measure, len(by_words.most_expensive)) == ("total", "words", 3)
 
 
 def test_profiling_in_pieces_counts_the_same(chip):

@@ -20,13 +20,13 @@ from earsmith.codegen.dsp56k.hatari import Job
 from earsmith.codegen.dsp56k.layout import Layout
 from earsmith.codegen.dsp56k.memory_map import AUDIO_BUFFER
 from earsmith.codegen.dsp56k.tables import setting_scale
-from earsmith.codegen.engines import CORTEX_M
 from earsmith.codegen.engines.base import split_record
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import first_mismatch
 from earsmith.fixedpoint.stage import Setting, Stage
 from support import programs
 from support.aids import PROGRAMS, aid
+from support.cores import CORTEX_M
 
 _RTS = 0x00000C
 

@@ -108,7 +108,7 @@ def test_a_design_over_its_budget_fails_and_says_why(dsp56k_tools, folder):
     budget = ["budget", "my café.wav", "--target", "dsp56k"]
     message = earsmith(*budget, status=1, stream="stderr")
     assert "scene is over budget: words is" in message
-    assert "the limit is 100. Dearest stages: scene_" in message
+    assert "the limit is 100. Most expensive stages: scene_" in message
 
 
 def test_budget_json_has_the_documented_shape():

@@ -1,6 +1,6 @@
 import pytest
 
-from earsmith.codegen.engines import TARGETS
+from earsmith.codegen.targets import TARGETS
 
 
 @pytest.fixture(params=["host", "16/32", *TARGETS])
