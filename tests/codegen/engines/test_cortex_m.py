@@ -5,13 +5,13 @@ import earsmith
 from earsmith.codegen.cortex_m import machine
 from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
-from earsmith.codegen.engines import CORTEX_M
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks.frontend import band_levels, frontend
 from earsmith.fixedpoint.image import Verdict
 from support.aids import aid
+from support.cores import CORTEX_M
 
 COUNTED = r"""
 __attribute__((naked)) void helper(void) { __asm__("nop\n bx lr"); }
