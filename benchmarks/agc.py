@@ -25,7 +25,7 @@ from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ as RATE
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stages.fir import FADE, LOOK_AHEAD
-from earsmith.recordings.audio import read_audio
+from earsmith.recordings.audio import read_audio, to_pcm
 from earsmith.recordings.dataset import Dataset
 
 TICKS_PER_S = RATE // TICK_SAMPLES
@@ -52,8 +52,7 @@ def play(aid: Design, sound: FloatArray, *paths: str) -> list[IntArray]:
     """The named fields after each tick."""
     fields = {field.path: field for field in aid.pipeline.traced}
     watch = [fields[path] for path in paths]
-    samples = np.rint(sound).clip(-32768, 32767).astype(np.int16)
-    trace = open_engine("sim", aid.firmware()).process(samples, watch).trace
+    trace = open_engine("sim", aid.firmware()).process(to_pcm(sound), watch).trace
     return [trace[field] for field in watch]
 
 

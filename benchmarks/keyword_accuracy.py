@@ -21,8 +21,9 @@ from earsmith.blocks.keyword.model import KeywordModel
 from earsmith.cli.common import print_table
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.io.progress import Tally
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
-from earsmith.stimuli.mixing import Sound, blocks_in, load_sounds, pick, to_pcm
+from earsmith.stimuli.mixing import Sound, blocks_in, load_sounds, pick
 
 SHARES = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
 RHYMED = "hey_chatterbox"

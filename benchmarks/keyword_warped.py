@@ -19,11 +19,11 @@ from earsmith.blocks.keyword.evaluation import stimuli as stimuli
 from earsmith.cli.common import print_table
 from earsmith.fixedpoint.blocks import keyword
 from earsmith.fixedpoint.blocks.frontend import band_levels
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.jit import kernel
 from earsmith.io.progress import Tally
 from earsmith.learning.baum_welch import fit_ergodic
-from earsmith.learning.quantiser import Floats, lloyd, nearest
+from earsmith.learning.quantiser import lloyd, nearest
 from earsmith.recordings.audio import read_audio
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli.mixing import Pcm, Sound, load_sounds
@@ -34,7 +34,7 @@ MEMORY = 2048  # samples, by which the last section's impulse response has died 
 ORDERS = len(keyword.CEPSTRA)
 
 
-def warped_dft() -> Floats:
+def warped_dft() -> FloatArray:
     """[sample, real or imaginary part of a bin]: the all-pass cascade, the window and the DFT."""
     responses = [np.eye(1, MEMORY)[0]]
     for _ in range(SECTIONS - 1):
@@ -46,19 +46,19 @@ def warped_dft() -> Floats:
 DFT = warped_dft()
 
 
-def warped_cepstra(samples: Pcm) -> Floats:
+def warped_cepstra(samples: Pcm) -> FloatArray:
     frames = sliding_window_view(np.pad(samples, (MEMORY - HOP, 0)), MEMORY)[::HOP]
     parts = np.array_split(frames, len(frames) // 4096 + 1)
     spectra = np.vstack([np.abs((part * np.float32(1) @ DFT).view(np.complex64)) for part in parts])
     return np.fft.irfft(np.log(spectra + 1))[:, :ORDERS]
 
 
-def band_cepstra(samples: Pcm) -> Floats:
+def band_cepstra(samples: Pcm) -> FloatArray:
     return listen(band_levels(samples), keyword.cepstra).astype(np.float32)
 
 
 @kernel
-def leads(costs: Floats, arrivals: Floats, links: Floats) -> Floats:
+def leads(costs: FloatArray, arrivals: FloatArray, links: FloatArray) -> FloatArray:
     """The viterbi stage without its rounding and its limits."""
     count = len(arrivals)
     scores, result = np.zeros(costs.shape[1]), np.empty(len(costs))
@@ -82,7 +82,7 @@ def leads(costs: Floats, arrivals: Floats, links: Floats) -> Floats:
 class Recogniser:
     """The thesis's features, codebook and fillers behind one front end."""
 
-    def __init__(self, cepstra: Callable[[Pcm], Floats], speech: Pcm, noise: Pcm) -> None:
+    def __init__(self, cepstra: Callable[[Pcm], FloatArray], speech: Pcm, noise: Pcm) -> None:
         rng = np.random.default_rng(0)
         self.cepstra = cepstra
         sources = [self.features(speech), self.features(noise)]
@@ -94,14 +94,16 @@ class Recogniser:
             for each, size in zip(sources, (thesis.SPEECH_STATES, thesis.NOISE_STATES), strict=True)
         ]
 
-    def features(self, samples: Pcm) -> Floats:
+    def features(self, samples: Pcm) -> FloatArray:
         cepstra = np.pad(self.cepstra(samples), [(2, 0), (0, 0)], "edge")
         return np.hstack([cepstra[1:-1, 1:], cepstra[2:] - cepstra[:-2]])
 
     def observe(self, samples: Pcm) -> IntArray:
         return nearest(self.features(samples) / self.deviations, self.codebook)
 
-    def enrol(self, streams: Sequence[stimuli.Stream], steps: IntArray) -> Callable[..., Floats]:
+    def enrol(
+        self, streams: Sequence[stimuli.Stream], steps: IntArray
+    ) -> Callable[..., FloatArray]:
         """Returns what scores codewords. `steps` is the length of each take."""
         words = []
         for stream in streams:
@@ -111,7 +113,7 @@ class Recogniser:
         return lambda observed: leads(emissions[observed], arrivals, links)
 
 
-def hit_rates(data: Dataset, cepstra: Callable[[Pcm], Floats]) -> dict[str, float]:
+def hit_rates(data: Dataset, cepstra: Callable[[Pcm], FloatArray]) -> dict[str, float]:
     rng = np.random.default_rng(0)
 
     def training(name: str) -> Pcm:

@@ -21,9 +21,16 @@ import earsmith
 from earsmith.blocks.scene.models.hmm import HmmModel
 from earsmith.cli.common import print_table
 from earsmith.fixedpoint.blocks.frontend import level_q8
-from earsmith.fixedpoint.blocks.scene import QUIET_BANDS, SceneParameters
+from earsmith.fixedpoint.blocks.scene import SceneParameters
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.fixedpoint.stages.spectrum import BAND_EDGES, BANDS, POWER_GAIN_LOG2, SIZE, WINDOW
+from earsmith.fixedpoint.stages.spectrum import (
+    BAND_EDGES,
+    BANDS,
+    LEVEL_BANDS,
+    POWER_GAIN_LOG2,
+    SIZE,
+    WINDOW,
+)
 from earsmith.stimuli.mixing import FULL_SCALE_DB_SPL, Pcm
 
 Array: TypeAlias = NDArray[Any]
@@ -71,7 +78,7 @@ def codewords(powers: Array, model: SceneParameters) -> Array:
     codebook = model.codebook.astype(np.float32)
     nearest = (deltas.T @ codebook.T - (codebook**2).sum(axis=1) / 2).argmax(axis=1)
     threshold = 2 ** (level_q8(model.quiet_db_spl - FULL_SCALE_DB_SPL) / 256)
-    loud = powers[::every, QUIET_BANDS.start : QUIET_BANDS.stop].sum(axis=1) >= threshold
+    loud = powers[::every, LEVEL_BANDS.start : LEVEL_BANDS.stop].sum(axis=1) >= threshold
     return np.where(loud, nearest, len(codebook))
 
 

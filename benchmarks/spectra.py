@@ -14,8 +14,9 @@ from earsmith.codegen.engines import open_engine
 from earsmith.design import Design
 from earsmith.fixedpoint.blocks.frontend import band_levels, level_q8
 from earsmith.fixedpoint.formats import DB_PER_LOG2, FloatArray
-from earsmith.fixedpoint.stages.spectra import SNR_BANDS
+from earsmith.fixedpoint.stages.spectrum import LEVEL_BANDS
 from earsmith.io.progress import Tally
+from earsmith.recordings.audio import to_pcm
 from earsmith.stimuli.mixing import (
     BABBLE,
     SPEECH,
@@ -27,7 +28,6 @@ from earsmith.stimuli.mixing import (
     load_sounds,
     pick,
     seeded,
-    to_pcm,
 )
 
 SECONDS = 28
@@ -81,7 +81,7 @@ def spectrum_errors(
 
 
 def _total_db(levels_db: FloatArray) -> float:
-    return float(10 * np.log10(np.sum(10 ** (levels_db[SNR_BANDS] / 10))))
+    return float(10 * np.log10(np.sum(10 ** (levels_db[LEVEL_BANDS] / 10))))
 
 
 MIXTURES = 120

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from earsmith.fixedpoint.errors import HeadroomError
 
 IntArray: TypeAlias = NDArray[np.signedinteger]
-FloatArray: TypeAlias = NDArray[np.float64]
+FloatArray: TypeAlias = NDArray[np.floating]
 
 WORD_BITS = 16
 WIDE_BITS = 24  # one word on the 56k

@@ -25,13 +25,13 @@ from earsmith.blocks.keyword.enrolment.sound_model import CLIP_FRAMES, SoundMode
 from earsmith.blocks.keyword.enrolment.sounds import SoundModels, Sounds
 from earsmith.fixedpoint.blocks import keyword
 from earsmith.fixedpoint.blocks.frontend import band_levels
-from earsmith.fixedpoint.formats import IntArray, quantise
+from earsmith.fixedpoint.formats import FloatArray, IntArray, quantise
 from earsmith.fixedpoint.stage import Field
 from earsmith.learning.baum_welch import fit_ergodic
-from earsmith.learning.quantiser import Floats, lloyd
-from earsmith.recordings.audio import read_audio
+from earsmith.learning.quantiser import lloyd
+from earsmith.recordings.audio import read_audio, to_pcm
 from earsmith.recordings.dataset import Dataset, Recording
-from earsmith.stimuli.mixing import Sound, to_pcm
+from earsmith.stimuli.mixing import Sound
 
 NOISES = ("traffic", "babble", "other")
 RMS = 328  # 70 dB SPL
@@ -61,7 +61,7 @@ def gains_q15(
     return quantise(deviation / deviations.ravel(), 15)
 
 
-def listed(values: Floats) -> list:  # type: ignore[type-arg]
+def listed(values: FloatArray) -> list:  # type: ignore[type-arg]
     return list(np.round(values.astype(float), 6).tolist())
 
 

@@ -206,7 +206,8 @@ def analyze(
 
 
 def _audible(in_db: FloatArray, out_db: FloatArray) -> tuple[FloatArray, FloatArray]:
-    usable = (in_db > max(np.percentile(in_db, 99) - _RANGE_DB, SILENCE_DB)) & (out_db > SILENCE_DB)
+    least_db = max(float(np.percentile(in_db, 99)) - _RANGE_DB, SILENCE_DB)
+    usable = (in_db > least_db) & (out_db > SILENCE_DB)
     return np.where(usable, in_db, np.nan), np.where(usable, out_db, np.nan)
 
 

@@ -27,6 +27,7 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.io.progress import Progress, Tally
+from earsmith.recordings.audio import to_pcm
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -265,8 +266,7 @@ def _simulated(design: Design, program: str | None) -> Aid:
     output = firmware.pipeline.output
 
     def play(sound: FloatArray) -> FloatArray:
-        samples = np.rint(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768)
-        samples = samples.clip(-32768, 32767).astype(np.int16)
+        samples = to_pcm(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768)
         trace = open_engine("sim", firmware).process(samples, [output]).trace
         return np.asarray(trace[output].ravel()[: len(sound)] / 32768)
 

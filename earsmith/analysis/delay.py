@@ -1,14 +1,10 @@
 """How late an output is, and whether it comes from the input at all."""
 
-from typing import Any, TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft, ndimage, signal
 
 from earsmith.fixedpoint.errors import EarsmithError
-
-Samples: TypeAlias = NDArray[np.floating[Any]]
+from earsmith.fixedpoint.formats import FloatArray
 
 MAX_OFFSET_S = 30  # between the starts of two recordings
 _NEAR_S = 0.25  # searched first, since a looped test signal also matches itself further away
@@ -18,7 +14,7 @@ _MOST_DRIFT_S = 0.008  # a quarter of a frame
 _FINER = 32
 
 
-def find_delay(before: Samples, after: Samples, rate_hz: int) -> float:
+def find_delay(before: FloatArray, after: FloatArray, rate_hz: int) -> float:
     """In samples, to a fraction of one. Several loud pieces of the input must agree on it."""
     length = min(len(before), _PIECE_S * rate_hz)
     every = np.linspace(0, len(before) - length, -(-2 * len(before) // length) - 1).astype(int)
@@ -50,7 +46,9 @@ def find_delay(before: Samples, after: Samples, rate_hz: int) -> float:
     return float(np.median(delays))
 
 
-def _match(piece: Samples, after: Samples, start: int, reach: int, rate_hz: int) -> float | None:
+def _match(
+    piece: FloatArray, after: FloatArray, start: int, reach: int, rate_hz: int
+) -> float | None:
     """The delay of a piece of the input that begins at `start`, if one stands out."""
     first = max(start - reach, 0)
     around = after[first : start + len(piece) + reach]

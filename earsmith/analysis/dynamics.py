@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, optimize
 
-from earsmith.analysis.delay import Samples
 from earsmith.analysis.levels import band_powers, decibels, frame_powers, linear_share
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.jit import kernel
@@ -40,7 +39,7 @@ class Compressor:
 
 
 def fit_compressor(
-    before: Samples, after: Samples, rate_hz: int, band_hz: float
+    before: FloatArray, after: FloatArray, rate_hz: int, band_hz: float
 ) -> Compressor | None:
     """From the start of aligned recordings. None if the gain is steady, or no model explains it."""
     before, after = before[: LONGEST_S * rate_hz], after[: LONGEST_S * rate_hz]

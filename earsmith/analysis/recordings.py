@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earsmith.analysis.delay import Samples, find_delay
+from earsmith.analysis.delay import find_delay
 from earsmith.analysis.levels import linear_share
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.recordings.audio import MOST_OVERLOAD, AudioSource, AudioStream, require_unit_scale
 
 SHORTEST_S, LONGEST_S = 1, 3600
@@ -21,8 +22,8 @@ class Recordings:
     """`before` and `after` are equally long, and start `start_s` into the input."""
 
     names: tuple[str, str]
-    before: Samples
-    after: Samples
+    before: FloatArray
+    after: FloatArray
     rate_hz: int
     delay_samples: float
     start_s: float
@@ -86,7 +87,7 @@ def _one(probes: list[AudioStream], channel: int | None) -> list[int | None]:
     return [None if probe.channels == 1 < most else channel for probe in probes]
 
 
-def _read(stream: AudioStream, name: str, most: float) -> Samples:
+def _read(stream: AudioStream, name: str, most: float) -> FloatArray:
     _check_channels(stream)
     blocks = [np.empty(0, np.float32)]
     for block in stream.floats():
@@ -110,7 +111,7 @@ def _check_channels(stream: AudioStream) -> None:
         )
 
 
-def _check_coherence(before: Samples, after: Samples, rate_hz: int) -> None:
+def _check_coherence(before: FloatArray, after: FloatArray, rate_hz: int) -> None:
     """Refuse recordings that match in one place, if much of the output has another source."""
     count = -(-len(before) // (_PIECE_S * rate_hz))
     pieces = list(zip(np.array_split(before, count), np.array_split(after, count), strict=True))

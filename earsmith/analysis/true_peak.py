@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-from earsmith.analysis.delay import Samples
 from earsmith.analysis.levels import decibels
+from earsmith.fixedpoint.formats import FloatArray
 
 OVERSAMPLING = 8
 REACH = 128  # samples to either side that a point between two draws on
@@ -27,7 +27,7 @@ class TruePeakMeter:
         self._peak = 0.0
         self._line = np.zeros(_FRAME, np.float32)  # a frame that has been read, and what followed
 
-    def add(self, sound: Samples) -> None:
+    def add(self, sound: FloatArray) -> None:
         self._peak = max(self._peak, float(np.abs(sound).max(initial=0)))
         line = np.concatenate([self._line, sound], dtype=np.float32)
         frames = sliding_window_view(line, _FRAME)[_HOP::_HOP]
@@ -41,7 +41,7 @@ class TruePeakMeter:
         self._read(self._line[None, -_FRAME:])
         return float(decibels(self._peak**2 / 2))
 
-    def _read(self, frames: Samples) -> None:
+    def _read(self, frames: FloatArray) -> None:
         """Only those frames are interpolated that are loud enough to hold a new peak."""
         phases, most_gain = _interpolators()
         loud = frames[np.abs(frames).max(axis=1) * most_gain > self._peak]

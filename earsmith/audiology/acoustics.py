@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from earsmith.fixedpoint.formats import FloatArray
 
 # Third-octave levels of speech at 70 dB SPL (Byrne et al. 1994).
 _SPEECH_OVERALL_DB_SPL = 70
@@ -31,20 +31,22 @@ OPEN_EAR_DB = {
 }
 
 
-def on_log_frequency(frequencies_hz: ArrayLike, curve: Mapping[float, float]) -> Floats:
+def on_log_frequency(frequencies_hz: ArrayLike, curve: Mapping[float, float]) -> FloatArray:
     """`curve`, whose frequencies ascend, interpolated on log frequency and held at its ends."""
     known_hz = list(curve)
     log_hz = np.log(np.maximum(np.asarray(frequencies_hz, float), known_hz[0]))
     return np.asarray(np.interp(log_hz, np.log(known_hz), list(curve.values())))
 
 
-def threshold_db_spl(frequencies_hz: ArrayLike) -> Floats:
+def threshold_db_spl(frequencies_hz: ArrayLike) -> FloatArray:
     """The free-field level of a tone at 0 dB HL."""
     hz = np.asarray(frequencies_hz, float)
     return np.asarray(np.interp(hz, list(_THRESHOLD_DB_SPL), list(_THRESHOLD_DB_SPL.values())))
 
 
-def speech_level_db_spl(low_hz: ArrayLike, high_hz: ArrayLike, overall_db_spl: ArrayLike) -> Floats:
+def speech_level_db_spl(
+    low_hz: ArrayLike, high_hz: ArrayLike, overall_db_spl: ArrayLike
+) -> FloatArray:
     """The level between two frequencies of speech with the given overall level.
 
     Power is spread evenly within each third octave, and the lowest reaches down to 0 Hz. The

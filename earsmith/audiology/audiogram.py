@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from earsmith.audiology.acoustics import Floats, on_log_frequency, threshold_db_spl
+from earsmith.audiology.acoustics import on_log_frequency, threshold_db_spl
 from earsmith.audiology.readers.audiogram_file import Levels, read_levels
 from earsmith.audiology.readers.cells import (
     HIGHEST_DB_HL,
@@ -24,6 +24,7 @@ from earsmith.audiology.readers.choice import Source
 from earsmith.audiology.readers.entry import MIN_FREQUENCIES
 from earsmith.audiology.readers.vocabulary import EARS
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.files import StrPath
 
 Ear = Literal["left", "right"]
@@ -133,7 +134,7 @@ class Audiogram:
         ear = ear or self.ear
         return replace(self, name=self.name if self.name in STANDARD_DB_HL else _name(ear), ear=ear)
 
-    def loss_at(self, frequencies_hz: ArrayLike) -> Floats:
+    def loss_at(self, frequencies_hz: ArrayLike) -> FloatArray:
         """The loss in dB HL, interpolated on log frequency and held beyond the ends."""
         losses = dict(zip(self.frequencies_hz, self.loss_db_hl, strict=True))
         return on_log_frequency(frequencies_hz, losses)

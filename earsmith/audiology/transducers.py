@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.audiology.acoustics import Floats, on_log_frequency
+from earsmith.audiology.acoustics import on_log_frequency
 from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ, LOW_HZ
 from earsmith.fixedpoint.blocks.tap_matrix import STOP_SHARE
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 
 REFERENCE_HZ = 1000  # where the design's full-scale levels apply
 MOST_DB = 40  # above the level at 1 kHz and, where gain is fitted, below it
@@ -53,7 +54,7 @@ class Response:
     def is_flat(self) -> bool:
         return len(set(self.curve_db.values())) == 1
 
-    def at(self, hz: ArrayLike) -> Floats:
+    def at(self, hz: ArrayLike) -> FloatArray:
         """Relative to 1 kHz. It is interpolated on log frequency, and held beyond the ends."""
         return on_log_frequency(hz, self.curve_db) - on_log_frequency(REFERENCE_HZ, self.curve_db)
 
@@ -62,7 +63,7 @@ class Response:
         hz = np.clip([REFERENCE_HZ, *self.curve_db], low_hz, high_hz)
         return float(hz[self.at(hz).argmax()])
 
-    def model(self, rate_hz: int) -> Callable[[Floats], Floats]:
+    def model(self, rate_hz: int) -> Callable[[FloatArray], FloatArray]:
         """The minimum-phase filter that has this response. Each call continues from the last."""
         if self.is_flat:
             return lambda sound: sound
@@ -70,7 +71,7 @@ class Response:
 
         taps, ringing = self._taps(rate_hz), np.zeros(_TAPS - 1)
 
-        def play(sound: Floats) -> Floats:
+        def play(sound: FloatArray) -> FloatArray:
             whole = oaconvolve(sound, taps)
             whole[: len(ringing)] += ringing
             ringing[:] = whole[len(sound) :]
@@ -78,7 +79,7 @@ class Response:
 
         return play
 
-    def _taps(self, rate_hz: int) -> Floats:
+    def _taps(self, rate_hz: int) -> FloatArray:
         size = 8 * _TAPS
         cepstrum = np.fft.irfft(self.at(np.fft.rfftfreq(size, 1 / rate_hz)) * np.log(10) / 20)
         cepstrum[1 : size // 2] *= 2
@@ -131,11 +132,11 @@ class Transducers:
         tenths = np.rint(10 * curves_db.round(6)).astype(int)  # A tie must not fall by chance.
         return str(tenths.tolist()) if tenths.any() else ""
 
-    def gain_db(self, hz: ArrayLike) -> Floats:
+    def gain_db(self, hz: ArrayLike) -> FloatArray:
         """What the two responses add to the firmware's gain."""
         return self.microphone.at(hz) + self.receiver.at(hz)
 
-    def noise_gain_db(self, hz: ArrayLike) -> Floats:
+    def noise_gain_db(self, hz: ArrayLike) -> FloatArray:
         """What the microphone adds to its noise, which need not fall where its response does."""
         return np.maximum(self.microphone.at(hz), 0)
 

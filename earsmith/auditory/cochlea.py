@@ -11,7 +11,7 @@ passive, and since the rule adds no energy, no input can make it unstable.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earsmith.audiology.acoustics import Floats
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.jit import kernel
 
 SECTIONS = 44
@@ -45,7 +45,7 @@ class Cochlea:
     ) -> None:
         x_cm, step_cm = np.linspace(_place_cm(BASE_HZ), _place_cm(APEX_HZ), sections, retstep=True)
         self.rate_hz = rate_hz
-        self.resonance_hz: Floats = 165.4 * (10 ** (0.6 * (LENGTH_CM - x_cm)) - 1)
+        self.resonance_hz: FloatArray = 165.4 * (10 ** (0.6 * (LENGTH_CM - x_cm)) - 1)
         self._area_cm2 = 0.015 * np.exp(0.3 * x_cm) * step_cm
 
         fluid_per_cm = 2 / (0.03 * np.exp(-0.6 * np.r_[x_cm, LENGTH_CM]))
@@ -64,11 +64,11 @@ class Cochlea:
         )
         self._state, self._inflow = np.zeros((2, sections)), np.zeros(1)
 
-    def _warped(self, hz: ArrayLike) -> Floats:
+    def _warped(self, hz: ArrayLike) -> FloatArray:
         """The circuit's angular frequency that the sampled model shows at `hz`."""
         return np.asarray(2 * self.rate_hz * np.tan(np.multiply(np.pi, hz) / self.rate_hz))
 
-    def process(self, pressure: Floats) -> Floats:
+    def process(self, pressure: FloatArray) -> FloatArray:
         """The membrane's velocity in cm/s, samples x sections, for a pressure in dyn/cm²."""
         return _step(
             pressure,
@@ -84,7 +84,7 @@ class Cochlea:
             self._inflow,
         )
 
-    def small_signal_gain(self, hz: ArrayLike) -> Floats:
+    def small_signal_gain(self, hz: ArrayLike) -> FloatArray:
         """Velocity per pressure for tones too faint to be compressed, frequencies x sections."""
         s = 1j * self._warped(hz)[:, None]
         branch = s * self._mass + self._loss - self._undamping + self._stiffness / s
@@ -101,18 +101,18 @@ class Cochlea:
 
 @kernel
 def _step(
-    pressure: Floats,
+    pressure: FloatArray,
     half_step_s: float,
-    fluid: Floats,
-    mass: Floats,
-    stiffness: Floats,
-    loss: Floats,
-    undamping: Floats,
-    area_cm2: Floats,
+    fluid: FloatArray,
+    mass: FloatArray,
+    stiffness: FloatArray,
+    loss: FloatArray,
+    undamping: FloatArray,
+    area_cm2: FloatArray,
     source: float,
-    state: Floats,
-    inflow: Floats,
-) -> Floats:
+    state: FloatArray,
+    inflow: FloatArray,
+) -> FloatArray:
     sections = len(mass)
     flow, volume = state[0], state[1]
     inertia = mass / half_step_s

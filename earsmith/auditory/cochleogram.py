@@ -9,10 +9,11 @@ import numpy as np
 from earsmith.auditory.ear import PLACES_HZ, RATES
 from earsmith.auditory.feedback import COMMANDS, MAX_EFFERENT_DB
 from earsmith.auditory.listening import AIDED, NORMAL, UNAIDED, AudiogramSource, Listeners
-from earsmith.auditory.sound import FRAME_S, NORMAL_DB_SPL, Singles, at_level
+from earsmith.auditory.sound import FRAME_S, NORMAL_DB_SPL, at_level
 from earsmith.auditory.speech import MAX_S, MIN_S
 from earsmith.design import DesignSource
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.plotting import literal, new_figure
 from earsmith.recordings.audio import AudioSource, AudioStream
 
@@ -29,7 +30,7 @@ class Cochleograms:
     title: str
     start_s: float
     audiogram: str | None  # None for the paper's impaired ear
-    frames: dict[str, Singles]  # by listener: normal, unaided and, with a design, aided
+    frames: dict[str, FloatArray]  # by listener: normal, unaided and, with a design, aided
 
     def plot(self) -> "Figure":
         count = len(self.frames)

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from earsmith.audiology.acoustics import Floats
-from earsmith.auditory.sound import Singles
+from earsmith.fixedpoint.formats import FloatArray
 
 MIN_FRAMES = 3
 # Chosen on speakers held out of the training split.
@@ -12,7 +11,7 @@ PRIOR_WEIGHT, BIGRAM_WEIGHT, ENTRY_BONUS = 0.3, 1.5, 1.0
 
 
 def decode(
-    log_posteriors: Singles, frame_counts: NDArray[np.int64], pair_counts: NDArray[np.int64]
+    log_posteriors: FloatArray, frame_counts: NDArray[np.int64], pair_counts: NDArray[np.int64]
 ) -> list[tuple[int, int]]:
     """Each phone's first frame and index. The counts give the priors and the bigram."""
     priors = (frame_counts + 1) / (frame_counts + 1).sum()
@@ -23,7 +22,7 @@ def decode(
     )
 
 
-def best_path(evidence: Floats, entry: Floats) -> list[tuple[int, int]]:
+def best_path(evidence: FloatArray, entry: FloatArray) -> list[tuple[int, int]]:
     """Viterbi: the phones, of `MIN_FRAMES` or more each, with the highest sum of scores.
 
     `evidence` is frames x phones; `entry[a, b]` is the score for starting b after a.

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.audiology.acoustics import Floats, threshold_db_spl
+from earsmith.audiology.acoustics import threshold_db_spl
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.auditory.cochlea import NORMAL_OHC_GAIN, SECTIONS, Cochlea
 from earsmith.auditory.feedback import COMMANDS, Feedback
@@ -19,7 +19,8 @@ from earsmith.auditory.middle_ear import (
     Transmission,
     transmission,
 )
-from earsmith.auditory.sound import FEATURES, FRAME_S, FRAME_SAMPLES, Singles, whole_frames
+from earsmith.auditory.sound import FEATURES, FRAME_S, FRAME_SAMPLES, whole_frames
+from earsmith.fixedpoint.formats import FloatArray
 
 RATES = slice(COMMANDS, FEATURES)  # a frame's firing rates, base first, after its commands in dB
 
@@ -31,8 +32,8 @@ PLACES_HZ = _TONES_HZ[Cochlea(MODEL_RATE_HZ).small_signal_gain(_TONES_HZ).argmax
 @dataclass(frozen=True, eq=False)
 class Ear:
     name: str
-    ohc_gain: Floats  # for each section, the share of its damping that outer hair cells cancel
-    coupling_s_per_cm: Floats  # from the membrane's velocity to the inner hair cell's stimulus
+    ohc_gain: FloatArray  # for each section, the share of its damping that outer hair cells cancel
+    coupling_s_per_cm: FloatArray  # from the membrane's velocity to the inner hair cell's stimulus
     feedback: bool = True  # if not, the commands are worked out and reported, but do nothing
 
     @classmethod
@@ -57,7 +58,7 @@ class Ear:
         coupling = _coupling(ohc_gain, audiogram.loss_at(_TONES_HZ))
         return cls(audiogram.name, ohc_gain, np.minimum(coupling, couplings[0]))
 
-    def stream(self, chunks: Iterable[Floats]) -> Iterator[Singles]:
+    def stream(self, chunks: Iterable[FloatArray]) -> Iterator[FloatArray]:
         """Frames x `FEATURES`, from rest, for 16 kHz sound with an RMS of 1 at 0 dB SPL."""
         outer, stapedius = Transmission(), Stapedius()
         cochlea = Cochlea(MODEL_RATE_HZ, self.ohc_gain)
@@ -76,7 +77,7 @@ class Ear:
             yield frames
 
 
-def _coupling(ohc_gain: ArrayLike, loss_db: ArrayLike = 0) -> Floats:
+def _coupling(ohc_gain: ArrayLike, loss_db: ArrayLike = 0) -> FloatArray:
     """That with which the best tone at the threshold of hearing just excites each fibre."""
     level_db_spl = threshold_db_spl(_TONES_HZ) + np.asarray(loss_db)
     peak_pressure = np.sqrt(2) * 10 ** (level_db_spl / 20) * transmission(_TONES_HZ)

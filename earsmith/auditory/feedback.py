@@ -5,8 +5,8 @@ Each is a slow regulator of a mean firing rate, and its command is an attenuatio
 
 import numpy as np
 
-from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.cochlea import SECTIONS
+from earsmith.fixedpoint.formats import FloatArray
 
 BANDS = 3
 COMMANDS = 1 + BANDS
@@ -27,10 +27,12 @@ _MAX_DB = np.array([MAX_REFLEX_DB, *[MAX_EFFERENT_DB] * BANDS])
 
 class Feedback:
     def __init__(self, step_s: float) -> None:
-        self.commands_db: Floats = np.zeros(COMMANDS)  # the reflex, then the bands from the base
+        self.commands_db: FloatArray = np.zeros(
+            COMMANDS
+        )  # the reflex, then the bands from the base
         self._pace = 1 - np.exp(-step_s / TIME_CONSTANT_S)
 
-    def update(self, rates: Floats) -> None:
+    def update(self, rates: FloatArray) -> None:
         drive = (_MEANS @ rates - _ONSET) / (_FULL - _ONSET)
         self.commands_db += self._pace * (_MAX_DB * drive.clip(0, 1) - self.commands_db)
 
@@ -39,6 +41,6 @@ class Feedback:
         return float(self.commands_db[0])
 
     @property
-    def efferent_db(self) -> Floats:
+    def efferent_db(self) -> FloatArray:
         """For each section, interpolated between the bands' centres."""
         return self.commands_db[1:] @ _SPREAD

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.audiology.acoustics import Floats
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.jit import kernel
 
 # Per second: the paper's y, l, r, x and h. A full pool of transmitter, its M, is 1.
@@ -31,21 +31,21 @@ class HairCells:
         self._state = np.outer(rest, np.ones(count))
         self.resting_rate = FIRING * cleft
 
-    def mean_rates(self, motion: Floats, coupling: Floats) -> Floats:
+    def mean_rates(self, motion: FloatArray, coupling: FloatArray) -> FloatArray:
         """Each cell's spikes/s over `motion`, samples x cells, which `coupling` scales."""
         return _step(motion, coupling, self._step_s, *self._fibre, self._state)
 
 
 @kernel
 def _step(
-    motion: Floats,
-    coupling: Floats,
+    motion: FloatArray,
+    coupling: FloatArray,
     step_s: float,
     offset: float,
     half_open: float,
     release_per_s: float,
-    state: Floats,
-) -> Floats:
+    state: FloatArray,
+) -> FloatArray:
     samples, cells = motion.shape
     pool, cleft, store = state[0].copy(), state[1].copy(), state[2].copy()
     total = np.zeros(cells)

@@ -5,18 +5,18 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from earsmith.audiology.acoustics import Floats
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.audiogram import AudiogramSource as GivenAudiogram
 from earsmith.auditory.ear import Ear
-from earsmith.auditory.sound import FRAME_SAMPLES, Singles, features
+from earsmith.auditory.sound import FRAME_SAMPLES, features
 from earsmith.blocks.agc.spec import fitting_of
 from earsmith.design import Design, DesignSource
 from earsmith.firmware.run import run
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.recordings.audio import read_audio
-from earsmith.stimuli.mixing import sampled_at, to_pcm
+from earsmith.recordings.audio import read_audio, to_pcm
+from earsmith.stimuli.mixing import sampled_at
 
 NORMAL, UNAIDED, AIDED = "normal", "unaided", "aided"
 SETTLE_S = 20
@@ -54,7 +54,7 @@ class Listeners:
             Ear.normal(), Ear.from_audiogram(audiogram) if audiogram else Ear.impaired(), aid
         )
 
-    def hear(self, sound: Floats) -> dict[str, Singles]:
+    def hear(self, sound: FloatArray) -> dict[str, FloatArray]:
         """Each listener's features, frame for frame."""
         heard = {NORMAL: features(self.normal, sound), UNAIDED: features(self.impaired, sound)}
         if self.aid:
@@ -62,7 +62,7 @@ class Listeners:
         return heard
 
 
-def amplified(sound: Floats, design: Design) -> Floats:
+def amplified(sound: FloatArray, design: Design) -> FloatArray:
     """What leaves the receiver of an aid that has settled on the same sound, less its delay."""
     device, settle = design.transducers, SETTLE_S * SAMPLE_RATE_HZ
     looped = np.pad(sound, (settle, _MAX_DELAY_SAMPLES), "wrap")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.cochlea import APEX_HZ, BASE_HZ
-from earsmith.auditory.sound import FEATURES, FRAME_SAMPLES, Singles, whole_frames
+from earsmith.auditory.sound import FEATURES, FRAME_SAMPLES, whole_frames
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
 _WINDOW = np.hanning(2 * FRAME_SAMPLES + 1)[:-1]
@@ -18,13 +18,13 @@ class MelFilterbank:
 
     name = "mel"
 
-    def stream(self, chunks: Iterable[Floats]) -> Iterator[Singles]:
+    def stream(self, chunks: Iterable[FloatArray]) -> Iterator[FloatArray]:
         bins_mel = np.log1p(np.fft.rfftfreq(len(_WINDOW), 1 / SAMPLE_RATE_HZ) / 700)
         lowest, highest = np.log1p([APEX_HZ / 700, BASE_HZ / 700])
         centres, step = np.linspace(lowest, highest, FEATURES, retstep=True)
         triangles = np.maximum(1 - np.abs(bins_mel[:, None] - centres) / step, 0)
         triangles *= 2 / len(_WINDOW) / np.sum(_WINDOW**2)
-        before = np.zeros(FRAME_SAMPLES)
+        before: FloatArray = np.zeros(FRAME_SAMPLES)
         for block in whole_frames(chunks):
             windows = sliding_window_view(np.r_[before, block], len(_WINDOW))[::FRAME_SAMPLES]
             power = np.abs(np.fft.rfft(windows * _WINDOW)) ** 2

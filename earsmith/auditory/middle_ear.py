@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.audiology.acoustics import EAR_HZ, OPEN_EAR_DB, Floats, on_log_frequency
+from earsmith.audiology.acoustics import EAR_HZ, OPEN_EAR_DB, on_log_frequency
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 
@@ -24,7 +25,7 @@ _STOP_BAND_DB: dict[float, float] = {7300: 0, 8000: -25, 8700: -80}
 _FLOOR_DYN_PER_CM2 = 1e-30  # keeps silence from decaying into subnormal numbers, which are slow
 
 
-def transmission(hz: ArrayLike) -> Floats:
+def transmission(hz: ArrayLike) -> FloatArray:
     """Cochlear pressure in dyn/cm² for a field of 0 dB SPL, with the stapedius relaxed."""
     net_db = dict[float, float](
         zip(EAR_HZ, np.subtract(OPEN_EAR_DB["frontal"], _MIDDLE_EAR_LOSS_DB), strict=True)
@@ -35,7 +36,7 @@ def transmission(hz: ArrayLike) -> Floats:
     return np.asarray(DYN_PER_CM2_AT_0_DB_SPL * TRANSFORMER_RATIO * 10 ** (gain_db / 20))
 
 
-def _minimum_phase_taps() -> Floats:
+def _minimum_phase_taps() -> FloatArray:
     size = 8192
     cepstrum = np.fft.irfft(np.log(transmission(np.fft.rfftfreq(size, 1 / MODEL_RATE_HZ))))
     cepstrum[1 : size // 2] *= 2
@@ -50,7 +51,7 @@ class Transmission:
         self._phases = OVERSAMPLING * _minimum_phase_taps().reshape(_TAPS, OVERSAMPLING).T
         self._history = np.zeros(_TAPS - 1)
 
-    def process(self, field: Floats) -> Floats:
+    def process(self, field: FloatArray) -> FloatArray:
         """`field` has an RMS of 1 at 0 dB SPL. The result is at `MODEL_RATE_HZ`."""
         joined = np.r_[self._history, field]
         self._history = joined[len(field) :]
@@ -64,14 +65,14 @@ class Stapedius:
     def __init__(self) -> None:
         self._held = np.zeros(1)
 
-    def process(self, pressure: Floats, reflex_db: float) -> Floats:
+    def process(self, pressure: FloatArray, reflex_db: float) -> FloatArray:
         gain = 10 ** (-reflex_db / 20)
         corner = np.pi * RELAXED_CORNER_HZ / gain / MODEL_RATE_HZ
         return _shelve(pressure, 1 - gain, corner / (1 + corner), self._held)
 
 
 @kernel
-def _shelve(pressure: Floats, depth: float, pace: float, held: Floats) -> Floats:
+def _shelve(pressure: FloatArray, depth: float, pace: float, held: FloatArray) -> FloatArray:
     passed, state = np.empty(len(pressure)), held[0]
     for t in range(len(pressure)):
         half_step = pace * (pressure[t] - state)

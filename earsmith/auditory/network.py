@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from earsmith.auditory.sound import FEATURES, Singles
+from earsmith.auditory.sound import FEATURES
+from earsmith.fixedpoint.formats import FloatArray
 
 STATES = 160
 LAG_FRAMES = 4  # the network names a frame's phone this much later, having heard what follows
@@ -18,7 +19,7 @@ ROWS = 1 + FEATURES + STATES
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    weights: Singles  # ROWS x (STATES + phones)
+    weights: FloatArray  # ROWS x (STATES + phones)
 
     @classmethod
     def random(cls, phones: int, rng: np.random.Generator) -> Self:
@@ -26,15 +27,15 @@ class Network:
         weights[STATE, :STATES] = weights[STATE, :STATES] / 2 + np.eye(STATES) / 2
         return cls(weights.astype(np.float32))
 
-    def log_posteriors(self, frames: Singles) -> Singles:
+    def log_posteriors(self, frames: FloatArray) -> FloatArray:
         """Frames x phones for one utterance, with the lag taken out."""
         held = np.pad(frames, ((0, LAG_FRAMES), (0, 0)), "edge")
         rows = self._unfold(held[:, None], np.zeros((1, STATES), np.float32))
         return _log_softmax(rows[LAG_FRAMES:, 0] @ self.weights[:, STATES:])
 
     def slopes(
-        self, inputs: Singles, targets: NDArray[np.intp], state: Singles, kept: Singles
-    ) -> tuple[float, Singles]:
+        self, inputs: FloatArray, targets: NDArray[np.intp], state: FloatArray, kept: FloatArray
+    ) -> tuple[float, FloatArray]:
         """The mean cross-entropy and its gradient, through all of time x batch.
 
         `state` is carried on in place. `kept` scales what the outputs see of the state (dropout).
@@ -62,7 +63,7 @@ class Network:
         loss = -float(log_posteriors[right].sum()) / targets.size
         return loss, np.hstack([to_state, seen.T @ errors])
 
-    def _unfold(self, inputs: Singles, state: Singles) -> Singles:
+    def _unfold(self, inputs: FloatArray, state: FloatArray) -> FloatArray:
         """[1, input, state] at each step of time x batch. `state` is carried on in place."""
         rows = np.empty((*inputs.shape[:2], ROWS), self.weights.dtype)
         rows[..., BIAS], rows[..., INPUTS] = 1, inputs
@@ -73,6 +74,6 @@ class Network:
         return rows
 
 
-def _log_softmax(sums: Singles) -> Singles:
+def _log_softmax(sums: FloatArray) -> FloatArray:
     sums = sums - sums.max(axis=-1, keepdims=True)
     return np.asarray(sums - np.log(np.exp(sums).sum(axis=-1, keepdims=True)))

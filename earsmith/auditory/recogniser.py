@@ -13,8 +13,9 @@ from earsmith.auditory.ear import Ear
 from earsmith.auditory.mel import MelFilterbank
 from earsmith.auditory.network import ROWS, STATES, Network
 from earsmith.auditory.phones import PHONE_PATTERN, Segment
-from earsmith.auditory.sound import FEATURES, FRAME_S, Hearing, Singles
+from earsmith.auditory.sound import FEATURES, FRAME_S, Hearing
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath
 from earsmith.io.model_file import MODELS, ModelFile, require_length, require_shape
@@ -38,7 +39,7 @@ def hearing_named(name: str) -> Hearing:
     return HEARINGS[name.lower()]()
 
 
-def steadied(frames: Singles, hearing: str) -> Singles:
+def steadied(frames: FloatArray, hearing: str) -> FloatArray:
     """Square roots of an ear's features, to tame onsets. The mel ones are logarithms already."""
     return frames if hearing == MelFilterbank.name else np.sqrt(frames)
 
@@ -88,7 +89,7 @@ class Recogniser(ModelFile):
     def _network(self) -> Network:
         return Network(np.divide(self.weights_q12, WEIGHT_ONE).astype(np.float32))
 
-    def recognise(self, frames: Singles) -> Sequence[Segment]:
+    def recognise(self, frames: FloatArray) -> Sequence[Segment]:
         """The phones in one utterance's features."""
         if not len(frames):
             return []

@@ -1,16 +1,14 @@
 """Sound at a level, and the frames in which a listener takes it in."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earsmith.audiology.acoustics import Floats
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-
-Singles: TypeAlias = NDArray[np.float32]
 
 FRAME_SAMPLES = 256
 FRAME_S = FRAME_SAMPLES / SAMPLE_RATE_HZ
@@ -27,16 +25,16 @@ class Hearing(Protocol):
     @property
     def name(self) -> str: ...
 
-    def stream(self, chunks: Iterable[Floats]) -> Iterator[Singles]:
+    def stream(self, chunks: Iterable[FloatArray]) -> Iterator[FloatArray]:
         """Frames x `FEATURES`, from rest, for 16 kHz sound with an RMS of 1 at 0 dB SPL."""
 
 
-def features(hearing: Hearing, sound: Floats) -> Singles:
+def features(hearing: Hearing, sound: FloatArray) -> FloatArray:
     """The whole of `hearing.stream` at once."""
     return np.concatenate([np.empty((0, FEATURES), np.float32), *hearing.stream([sound])])
 
 
-def whole_frames(chunks: Iterable[Floats]) -> Iterator[Floats]:
+def whole_frames(chunks: Iterable[FloatArray]) -> Iterator[FloatArray]:
     """The same samples in short blocks of whole frames. A last, partial frame is dropped."""
     pending = np.empty(0)
     for chunk in chunks:
@@ -54,7 +52,7 @@ def check_level(db_spl: float) -> None:
         raise EarsmithError(f"cannot play at {db_spl:g} dB SPL; choose from 0 to {MAX_DB_SPL}")
 
 
-def at_level(samples: NDArray[Any], db_spl: float, name: object = "the audio") -> Floats:
+def at_level(samples: NDArray[Any], db_spl: float, name: object = "the audio") -> FloatArray:
     """`samples` without their mean, with an overall level of `db_spl`: an RMS of 1 is 0 dB."""
     check_level(db_spl)
     sound = samples - samples.mean(dtype=float)

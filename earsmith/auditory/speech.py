@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from earsmith.audiology.acoustics import Floats
 from earsmith.auditory.phones import Segment, in_phone_set, read_phones
 from earsmith.auditory.sound import FRAME_S, at_level
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.files import StrPath
 from earsmith.recordings.audio import AudioStream, read_audio
 from earsmith.recordings.class_folders import Layout
@@ -40,7 +40,7 @@ class Utterance:
     speaker: str = ""  # where a manifest names one
     channel: int | None = None
 
-    def sound(self, db_spl: float) -> Floats:
+    def sound(self, db_spl: float) -> FloatArray:
         return at_level(read_audio(self.audio, channel=self.channel), db_spl, self.audio)
 
     def segments_in(self, phones: Collection[str]) -> list[Segment]:

@@ -18,17 +18,10 @@ from earsmith.auditory.recogniser import (
     hearing_named,
     steadied,
 )
-from earsmith.auditory.sound import (
-    FEATURES,
-    FRAME_S,
-    NORMAL_DB_SPL,
-    Hearing,
-    Singles,
-    at_level,
-    features,
-)
+from earsmith.auditory.sound import FEATURES, FRAME_S, NORMAL_DB_SPL, Hearing, at_level, features
 from earsmith.auditory.speech import Utterance, read_utterances
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.io.documents import check
 from earsmith.io.files import StrPath
@@ -124,11 +117,11 @@ def _plays(utterances: Sequence[Utterance]) -> int:
 class _Lesson:
     """Every play of every utterance, end to end."""
 
-    inputs: Singles  # whitened
+    inputs: FloatArray  # whitened
     targets: NDArray[np.intp]  # lagged
-    voices: Singles  # each play's mean input
-    mean: Singles
-    whitening: Singles
+    voices: FloatArray  # each play's mean input
+    mean: FloatArray
+    whitening: FloatArray
 
     @classmethod
     def hear(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.learning.examples import Examples
 from earsmith.learning.hmm import baum_welch_pass, normalise
-from earsmith.learning.quantiser import Floats, Quantiser, lloyd, nearest
+from earsmith.learning.quantiser import Quantiser, lloyd, nearest
 
 PASSES = 5
 EMISSION_FLOOR = 0.002
@@ -13,7 +13,7 @@ EMISSION_FLOOR = 0.002
 
 def fit(
     examples: Examples, quantiser: Quantiser, codewords: int, states: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+) -> tuple[FloatArray, FloatArray]:
     """Give `quantiser` its codebook. Returns each class's transitions and emissions."""
     features = quantiser.features(examples.levels_q8)
     quantiser.codebook = lloyd(features, codewords - 1, rng)
@@ -28,8 +28,8 @@ def fit(
 
 
 def fit_ergodic(
-    features: Floats, observed: IntArray, codewords: int, states: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+    features: FloatArray, observed: IntArray, codewords: int, states: int, rng: np.random.Generator
+) -> tuple[FloatArray, FloatArray]:
     """Transitions and emissions for `observed[example, step]`, from clusters of its `features`."""
     points = np.concatenate(features)
     counts = np.ones((states, codewords))

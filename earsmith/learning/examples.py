@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earsmith.fixedpoint.blocks.frontend import FRAME, band_levels, frontend, level_q8
-from earsmith.fixedpoint.blocks.scene import QUIET_BANDS
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, Block, Pipeline
 from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stage import Stage
 from earsmith.fixedpoint.stages.level_gate import LevelGate
+from earsmith.fixedpoint.stages.spectrum import LEVEL_BANDS
 from earsmith.io.progress import Tally
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli import augment
 from earsmith.stimuli.mixing import (
@@ -30,7 +31,6 @@ from earsmith.stimuli.mixing import (
     blocks_in,
     pick,
     sampled_at,
-    to_pcm,
 )
 
 QUIET_DB_SPL = 55.0
@@ -67,7 +67,7 @@ def listen(
     made = tally.count(numbers.tolist())
     levels_q8 = np.stack([band_levels(sampled_at(make(number), rate_hz)) for number in made])
     threshold_q8 = level_q8(QUIET_DB_SPL - full_scale_db_spl)
-    gate = LevelGate("loud", FRAME, frontend().levels, QUIET_BANDS, threshold_q8)
+    gate = LevelGate("loud", FRAME, frontend().levels, LEVEL_BANDS, threshold_q8)
     (loud,) = gate.run({}, [np.concatenate(levels_q8)])
     return Examples(levels_q8, loud.reshape(levels_q8.shape[:2]) == 0, numbers, rate_hz)
 

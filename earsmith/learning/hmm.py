@@ -4,24 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.jit import kernel
-from earsmith.learning.quantiser import Floats
 
 
 class Posteriors(NamedTuple):
     """Occupancy and moves are also the log likelihood's slopes in the tables' logarithms."""
 
-    log_likelihood: Floats  # [example, model]
-    occupancy: Floats  # [example, step, model, state]
-    moves: Floats  # [example, model, from, to]: the expected number of each transition
+    log_likelihood: FloatArray  # [example, model]
+    occupancy: FloatArray  # [example, step, model, state]
+    moves: FloatArray  # [example, model, from, to]: the expected number of each transition
 
 
-def normalise(counts: Floats) -> Floats:
+def normalise(counts: FloatArray) -> FloatArray:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
-def forward_backward(observed: Floats, transitions: Floats) -> Posteriors:
+def forward_backward(observed: FloatArray, transitions: FloatArray) -> Posteriors:
     """`observed[example, step, model, state]` is each step's emission probability.
 
     As in the firmware, the states are equally likely before the first transition.
@@ -37,8 +36,8 @@ def forward_backward(observed: Floats, transitions: Floats) -> Posteriors:
 
 
 def baum_welch_pass(
-    codewords: IntArray, transitions: Floats, emissions: Floats
-) -> tuple[Floats, Floats]:
+    codewords: IntArray, transitions: FloatArray, emissions: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """Re-estimate one HMM from `codewords[example, step]`."""
     found = forward_backward(emissions.T[codewords][:, :, None], transitions[None])
     occupancy = found.occupancy.reshape(codewords.size, -1).T
@@ -49,7 +48,11 @@ def baum_welch_pass(
 
 @kernel
 def _sweep(
-    observed: Floats, transitions: Floats, log_likelihood: Floats, occupancy: Floats, moves: Floats
+    observed: FloatArray,
+    transitions: FloatArray,
+    log_likelihood: FloatArray,
+    occupancy: FloatArray,
+    moves: FloatArray,
 ) -> None:
     examples, steps, models, states = observed.shape
     forward = np.full((steps + 1, states), 1 / states)

@@ -1,30 +1,28 @@
 """Band levels to codewords in floating point, so that the tables on the way can be fitted."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.stages.spectrum import BANDS
-
-Floats: TypeAlias = NDArray[np.floating]
 
 LLOYD_PASSES = 25
 LLOYD_POINTS = 20_000
 
 
-def closeness(points: Floats, centres: Floats) -> Floats:
+def closeness(points: FloatArray, centres: FloatArray) -> FloatArray:
     """[centre, point]: minus the squared distance, apart from a term that all centres share."""
     return np.asarray(2 * centres @ points.T - (centres**2).sum(axis=1, keepdims=True))
 
 
-def nearest(points: Floats, centres: Floats) -> IntArray:
+def nearest(points: FloatArray, centres: FloatArray) -> IntArray:
     return np.asarray(closeness(points, centres).argmax(axis=0))
 
 
-def lloyd(points: Floats, count: int, rng: np.random.Generator) -> Floats:
+def lloyd(points: FloatArray, count: int, rng: np.random.Generator) -> FloatArray:
     """The generalised Lloyd algorithm on a sample. A centre without points stays where it is."""
     points = rng.choice(points, LLOYD_POINTS)
     centres = points[:count].copy()
@@ -39,9 +37,9 @@ def lloyd(points: Floats, count: int, rng: np.random.Generator) -> Floats:
 class Quantiser:
     """The tables of the cepstra, deltas and codeword stages."""
 
-    cepstra: Floats  # [feature, band]
-    taps: Floats  # newest frame first
-    codebook: Floats  # [codeword, feature], without the quiet codeword
+    cepstra: FloatArray  # [feature, band]
+    taps: FloatArray  # newest frame first
+    codebook: FloatArray  # [codeword, feature], without the quiet codeword
     frames_per_decision: int
 
     @classmethod
@@ -57,20 +55,20 @@ class Quantiser:
         """The frames that lie `lag` before each decision with a full history."""
         return slice(len(self.taps) - 1 - lag, -lag or None, self.frames_per_decision)
 
-    def project(self, levels_q8: IntArray) -> Floats:
+    def project(self, levels_q8: IntArray) -> FloatArray:
         """[example, frame, feature]"""
         return np.asarray(levels_q8.astype(np.float32) @ (self.cepstra.T / 256))
 
-    def deltas(self, cepstra: Floats) -> Floats:
+    def deltas(self, cepstra: FloatArray) -> FloatArray:
         """[example, decision, feature]"""
         terms = (tap * cepstra[:, self.frames_at(lag)] for lag, tap in enumerate(self.taps))
         return np.asarray(sum(terms))
 
-    def features(self, levels_q8: IntArray) -> Floats:
+    def features(self, levels_q8: IntArray) -> FloatArray:
         """One row for each decision of each example."""
         return self.deltas(self.project(levels_q8)).reshape(-1, len(self.cepstra))
 
-    def codewords(self, features: Floats, quiet: NDArray[np.bool_]) -> IntArray:
+    def codewords(self, features: FloatArray, quiet: NDArray[np.bool_]) -> IntArray:
         """[example, decision], given whether each frame is `quiet`."""
         gated = quiet[:, self.frames_at(0)]
         indices = nearest(features, self.codebook).reshape(gated.shape)

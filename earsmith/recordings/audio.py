@@ -130,7 +130,7 @@ class AudioStream:
         self.samples = self._clipped_before = self._clipped_after = 0
         for block in self._mono_blocks(as_floats=False):
             if len(block):
-                pcm = block if block.dtype == np.int16 else _quantise(block)
+                pcm = block if block.dtype == np.int16 else to_pcm(block * _FULL_SCALE)
                 # Always writable, since numba compiles a kernel again for a read-only array.
                 chunk = np.require(pcm, np.int16, ["C", "A", "W"])
                 self.samples += len(chunk)
@@ -344,8 +344,9 @@ def _check_array(array: NDArray[Any]) -> None:
         )
 
 
-def _quantise(block: NDArray[np.float64]) -> NDArray[np.int16]:
-    return np.rint(block * _FULL_SCALE).clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
+def to_pcm(samples: NDArray[np.floating]) -> NDArray[np.int16]:
+    """Round and clip samples whose full scale is 32768."""
+    return np.asarray(np.rint(samples).clip(-_FULL_SCALE, _FULL_SCALE - 1), np.int16)
 
 
 def _count_at_rails(chunk: NDArray[np.int16]) -> int:

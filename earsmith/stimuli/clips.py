@@ -9,6 +9,7 @@ import numpy as np
 from earsmith.fixedpoint.blocks.mlp import LABELS
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.progress import Tally
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset, plain_name
 from earsmith.stimuli.mixing import (
     BABBLE,
@@ -21,7 +22,6 @@ from earsmith.stimuli.mixing import (
     load_sounds,
     pick,
     require_noises,
-    to_pcm,
 )
 from earsmith.stimuli.trials import STAY_TRIALS, TRIAL_BLOCKS, repeats
 

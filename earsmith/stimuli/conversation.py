@@ -8,7 +8,8 @@ import numpy as np
 import soxr
 
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
-from earsmith.stimuli.mixing import BLOCK, Pcm, Samples, Sound, blocks_in, pick, to_pcm
+from earsmith.recordings.audio import to_pcm
+from earsmith.stimuli.mixing import BLOCK, Pcm, Samples, Sound, blocks_in, pick
 
 LINE_RATE_HZ = 8000
 LINE_BAND_HZ = (300, 3400)

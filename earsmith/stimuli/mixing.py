@@ -12,7 +12,7 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.fixedpoint.stages.spectrum import SIZE
 from earsmith.io.progress import Tally
-from earsmith.recordings.audio import read_audio
+from earsmith.recordings.audio import read_audio, to_pcm
 from earsmith.recordings.dataset import Dataset
 
 Samples: TypeAlias = NDArray[np.float32]  # with a full scale of 32768
@@ -64,10 +64,6 @@ def seeded(seed: int) -> np.random.Generator:
 
 def pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
     return items[int(rng.integers(len(items)))]
-
-
-def to_pcm(samples: Samples) -> Pcm:
-    return np.rint(samples).clip(-32768, 32767).astype(np.int16)
 
 
 def sampled_at(audio: Pcm, rate_hz: int) -> Pcm:

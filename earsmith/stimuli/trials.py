@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from earsmith.recordings.audio import to_pcm
 from earsmith.stimuli.mixing import (
     BLOCK,
     SNR_DB,
@@ -16,7 +17,6 @@ from earsmith.stimuli.mixing import (
     Sound,
     blocks_in,
     pick,
-    to_pcm,
 )
 
 TRIAL_S = 14

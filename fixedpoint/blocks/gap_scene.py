@@ -1,7 +1,6 @@
 """The default scene classifier: one dense layer on how the noise behaves in the speech's gaps."""
 
 from earsmith.fixedpoint.blocks.frontend import FRAME, level_q8
-from earsmith.fixedpoint.blocks.scene import QUIET_BANDS
 from earsmith.fixedpoint.blocks.scene_decision import scene_decision
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, Block, Classifier, Pipeline
@@ -11,6 +10,7 @@ from earsmith.fixedpoint.stages.dense import Dense, finest_fraction_bits
 from earsmith.fixedpoint.stages.flutter import FRAMES, Flutter
 from earsmith.fixedpoint.stages.gaps import FEATURES, Gaps
 from earsmith.fixedpoint.stages.level_gate import LevelGate
+from earsmith.fixedpoint.stages.spectrum import LEVEL_BANDS
 
 
 def _on_frame(frame: int) -> Schedule:
@@ -20,7 +20,7 @@ def _on_frame(frame: int) -> Schedule:
 def feature_stages(front: Pipeline, quiet_db_full_scale: float) -> tuple[Flutter, LevelGate, Gaps]:
     flutter = Flutter("scene_flutter", FRAME, front.levels)
     threshold_q8 = level_q8(quiet_db_full_scale)
-    loud = LevelGate("scene_loud", _on_frame(3), front.levels, QUIET_BANDS, threshold_q8)
+    loud = LevelGate("scene_loud", _on_frame(3), front.levels, LEVEL_BANDS, threshold_q8)
     gaps = Gaps("scene_gaps", _on_frame(FRAMES - 1), flutter.sums_q8, loud.open, front.levels)
     return flutter, loud, gaps
 

@@ -21,7 +21,7 @@ from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.emissions import Emissions
 from earsmith.fixedpoint.stages.follower import Follower
 from earsmith.fixedpoint.stages.level_gate import LevelGate
-from earsmith.fixedpoint.stages.spectrum import BANDS
+from earsmith.fixedpoint.stages.spectrum import BANDS, LEVEL_BANDS
 from earsmith.fixedpoint.stages.trigger import Trigger
 from earsmith.fixedpoint.stages.twice import Twice
 from earsmith.fixedpoint.stages.viterbi import Viterbi
@@ -32,7 +32,6 @@ QUARTERS = tuple(FRAME.slower(4, FRAME.period * frame) for frame in range(4))
 TRIGGER = HALVES[1]
 
 CEPSTRA = np.cos(np.pi * np.outer(np.arange(8), np.arange(BANDS) + 0.5) / BANDS) / BANDS
-LEVEL_BANDS = range(1, BANDS)  # 250 to 7500 Hz
 TWICE_WITHIN_S = 3
 
 Added = TypeVar("Added", bound=Stage)

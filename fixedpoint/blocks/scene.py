@@ -23,8 +23,8 @@ from earsmith.fixedpoint.stages.hmm_forward import HmmForward
 from earsmith.fixedpoint.stages.level_gate import LevelGate
 from earsmith.fixedpoint.stages.logarithm import Logarithm
 from earsmith.fixedpoint.stages.lookup import Lookup
+from earsmith.fixedpoint.stages.spectrum import LEVEL_BANDS
 
-QUIET_BANDS = range(1, 16)  # 250 to 7500 Hz
 EMISSION_RANGE = 240  # the most by which one codeword's emission probabilities may differ
 TOP_EMISSION_Q12 = 4064  # leaves a likelihood room to round up once per state, twice over
 
@@ -65,7 +65,7 @@ def scene_block(front: Pipeline, model: SceneParameters, full_scale_db_spl: floa
     cepstra = Dense("scene_cepstra", FRAME, front.levels, weights)
     deltas = Deltas("scene_deltas", FRAME, cepstra.value, taps)
     threshold_q8 = level_q8(model.quiet_db_spl - full_scale_db_spl)
-    loud = LevelGate("scene_loud", first, front.levels, QUIET_BANDS, threshold_q8)
+    loud = LevelGate("scene_loud", first, front.levels, LEVEL_BANDS, threshold_q8)
     codeword = Codeword("scene_codeword", first, deltas.value, loud.open, codebook)
     emissions = Lookup("scene_emissions", second, codeword.index, _emissions_q12(model.emissions))
     sources = HmmForward("scene_sources", second, emissions.value, 12, model.transitions)

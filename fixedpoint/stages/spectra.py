@@ -17,13 +17,12 @@ from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import exp2_q14, log2_q8
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
-from earsmith.fixedpoint.stages.spectrum import BANDS
+from earsmith.fixedpoint.stages.spectrum import BANDS, LEVEL_BANDS
 
 # A frame counts as at most 21 dB over the mean, so a bang is soon forgotten. In a pause it counts
 # as at most 7.5 dB, since a sibilant lifts too few bands to be told from a pause.
 REACHES_Q8 = (7 * 256, 5 * 128)
 LEAST_SHARE_Q14 = 1024  # the signal is never put more than 12 dB under the whole
-SNR_BANDS = range(1, 16)  # 250 to 7500 Hz
 _DB_Q6_PER_Q8_Q15 = int(quantise(DB_PER_LOG2 / 4, 15))
 
 
@@ -57,7 +56,7 @@ class Spectra(Stage):
         self.input("pause", pause, 1)
         self.given("rates_q15", rates_q15, (2,))
         self.rates_q15, self.copy_steps, self.zero_q8 = rates_q15, copy_steps, zero_q8
-        self.reaches_q8, self.snr_bands = REACHES_Q8, SNR_BANDS
+        self.reaches_q8, self.snr_bands = REACHES_Q8, LEVEL_BANDS
         self.least_share_q14 = LEAST_SHARE_Q14
         self.db_q6_per_q8_q15 = _DB_Q6_PER_Q8_Q15
         self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
@@ -147,7 +146,7 @@ def _total_q8(levels_q8: IntArray, fractions_q8: IntArray) -> int:
     return peak_q8 + log2_q8(sum_q14, fractions_q8)
 
 
-_FIRST, _STOP = SNR_BANDS.start, SNR_BANDS.stop
+_FIRST, _STOP = LEVEL_BANDS.start, LEVEL_BANDS.stop
 
 
 @kernel

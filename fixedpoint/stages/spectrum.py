@@ -23,6 +23,7 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State, Table
 SIZE = 128
 BAND_EDGES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40, 49, 61)  # in bins
 BANDS = len(BAND_EDGES) - 1
+LEVEL_BANDS = range(1, BANDS)  # 250 to 7500 Hz, over which a sound's level is taken
 WINDOW = 0.54 - 0.46 * np.cos(2 * np.pi * np.arange(SIZE) / SIZE)
 WINDOW_GAIN = 2**-0.5
 POWER_GAIN_LOG2 = 19  # power·4**exponent is 2**19 times that of the windowed frame's DFT

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from earsmith.audiology.acoustics import Floats, on_log_frequency
+from earsmith.audiology.acoustics import on_log_frequency
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.blocks.agc.image_file import image_for, read_image, require_loaded, write_image
 from earsmith.blocks.agc.prescription import Prescription
@@ -27,7 +27,7 @@ from earsmith.fixedpoint.blocks.auditory_scale import (
 from earsmith.fixedpoint.blocks.compressors import NORMAL_DB_SPL, DualFrontEndAgc
 from earsmith.fixedpoint.blocks.tap_matrix import responses
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, IntArray, gain_q8
+from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, gain_q8
 from earsmith.fixedpoint.stage import Setting
 from earsmith.fixedpoint.stages.gain_mix import MOST_GAIN_Q8
 from earsmith.fixedpoint.stages.program import Program
@@ -158,7 +158,7 @@ def _fitted_anew(design: Design, table: AgcSettings, old: Values) -> IntArray:
     most_db = (MOST_GAIN_Q8 - 1) * DB_PER_GAIN_Q8 - calibration_db
     most_db -= programs_db.max(initial=0)
 
-    def gain_db(hz: Floats, speech_db_spl: Floats) -> Floats:
+    def gain_db(hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
         hz = hz.clip(LOW_HZ, HIGH_HZ)
         return _gain_1_db(design, table.algorithm, old, hz, speech_db_spl).clip(max=most_db)
 
@@ -181,8 +181,8 @@ def _fitted_anew(design: Design, table: AgcSettings, old: Values) -> IntArray:
 
 
 def _gain_1_db(
-    design: Design, algorithm: str, old: Values, hz: Floats, speech_db_spl: Floats
-) -> Floats:
+    design: Design, algorithm: str, old: Values, hz: FloatArray, speech_db_spl: FloatArray
+) -> FloatArray:
     """The response of the old filter, with its knots at the old law's gains for this speech."""
     knots_q8 = old["agc_gains_base_q8"] + np.zeros((*hz.shape, 1))
     if "agc_law_slopes_q15" in old:

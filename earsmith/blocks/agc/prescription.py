@@ -9,12 +9,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earsmith.audiology.acoustics import Floats, on_log_frequency
+from earsmith.audiology.acoustics import on_log_frequency
 from earsmith.audiology.acoustics import speech_level_db_spl as speech_level_db_spl
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.readers.gain_table import GainTable, read_gain_table
 from earsmith.blocks.agc.rules import RULES, between_levels
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath
 
@@ -24,10 +25,10 @@ class Prescription:
     """Insertion gain by frequency and by the overall level of speech."""
 
     name: str
-    _gain_db: Callable[[Floats, Floats], Floats] = field(repr=False)
+    _gain_db: Callable[[FloatArray, FloatArray], FloatArray] = field(repr=False)
     table: GainTable | None = field(default=None, repr=False, compare=False)
 
-    def gain_db(self, frequencies_hz: ArrayLike, speech_db_spl: ArrayLike) -> Floats:
+    def gain_db(self, frequencies_hz: ArrayLike, speech_db_spl: ArrayLike) -> FloatArray:
         """The gain for speech of this overall level. The two arguments broadcast."""
         hz, level = np.broadcast_arrays(
             np.asarray(frequencies_hz, float), np.asarray(speech_db_spl, float)
@@ -59,10 +60,12 @@ def prescribe(audiogram: Audiogram, rule: str) -> Prescription:
     raise EarsmithError(unknown("rule", rule, list(RULES)))
 
 
-def _rule_gain_db(rule: str, audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
+def _rule_gain_db(
+    rule: str, audiogram: Audiogram, hz: FloatArray, speech_db_spl: FloatArray
+) -> FloatArray:
     return np.maximum(RULES[rule](audiogram, hz, speech_db_spl), 0)
 
 
-def _table_gain_db(table: GainTable, hz: Floats, speech_db_spl: Floats) -> Floats:
+def _table_gain_db(table: GainTable, hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
     gains_db = [on_log_frequency(hz, curve) for curve in table.gains_db.values()]
     return between_levels(speech_db_spl, tuple(table.gains_db), gains_db)

@@ -5,13 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from earsmith.audiology.acoustics import (
-    Floats,
-    on_log_frequency,
-    speech_level_db_spl,
-    threshold_db_spl,
-)
+from earsmith.audiology.acoustics import on_log_frequency, speech_level_db_spl, threshold_db_spl
 from earsmith.audiology.audiogram import Audiogram
+from earsmith.fixedpoint.formats import FloatArray
 
 _NAL_OFFSET_DB: dict[float, float] = {250: -17, 500: -8, 1000: 1, 1500: 1, 2000: -1, 3000: -2}
 # Added for a profound loss: by frequency, then by the loss at 2 kHz.
@@ -37,8 +33,8 @@ _CAMFIT_BAND_LIMIT_DB_SPL = 100
 
 
 def between_levels(
-    speech_db_spl: Floats, levels_db_spl: Sequence[float], gains_db: Sequence[Floats]
-) -> Floats:
+    speech_db_spl: FloatArray, levels_db_spl: Sequence[float], gains_db: Sequence[FloatArray]
+) -> FloatArray:
     """The gain at any level, from the gains at a few.
 
     Below the lowest the gain is constant. Above the highest the last compression continues,
@@ -52,11 +48,11 @@ def between_levels(
     return np.asarray(gain_db + np.clip(slope, -1, 0) * np.maximum(speech_db_spl - high, 0))
 
 
-def half_gain(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
+def half_gain(audiogram: Audiogram, hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
     return 0.5 * audiogram.loss_at(hz)
 
 
-def nal_rp(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
+def nal_rp(audiogram: Audiogram, hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
     """The revised NAL rule with its corrections for severe and profound losses."""
     sum_db = float(audiogram.loss_at([500, 1000, 2000]).sum())
     overall_db = 0.05 * min(sum_db, 180) + 0.116 * max(sum_db - 180, 0)
@@ -69,7 +65,7 @@ def nal_rp(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
     return overall_db + 0.31 * audiogram.loss_at(hz) + shape_db
 
 
-def fig6(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
+def fig6(audiogram: Audiogram, hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
     loss = audiogram.loss_at(hz)
     soft_db = np.where(loss <= 60, np.maximum(loss - 20, 0), 0.5 * loss + 10)
     normal_db = np.where(loss <= 60, 0.6 * np.maximum(loss - 20, 0), 0.8 * loss - 23)
@@ -77,12 +73,12 @@ def fig6(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
     return between_levels(speech_db_spl, (40, 65, 95), (soft_db, normal_db, loud_db))
 
 
-def cambridge_linear(audiogram: Audiogram, hz: Floats) -> Floats:
+def cambridge_linear(audiogram: Audiogram, hz: FloatArray) -> FloatArray:
     """The gain that CAMFIT aims at for normal speech."""
     return np.maximum(0.48 * audiogram.loss_at(hz) + on_log_frequency(hz, _CAMBRIDGE_OFFSET_DB), 0)
 
 
-def camfit(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
+def camfit(audiogram: Audiogram, hz: FloatArray, speech_db_spl: FloatArray) -> FloatArray:
     """Compression that lifts the weakest speech to the threshold, and is linear below it."""
     bands_db_spl = speech_level_db_spl(
         _CAMFIT_EDGES_HZ[:-1], _CAMFIT_EDGES_HZ[1:], _CAMFIT_SPEECH_DB_SPL
@@ -97,7 +93,7 @@ def camfit(audiogram: Audiogram, hz: Floats, speech_db_spl: Floats) -> Floats:
     return np.asarray(np.minimum(gain_db, _CAMFIT_BAND_LIMIT_DB_SPL - input_db_spl))
 
 
-RULES: dict[str, Callable[[Audiogram, Floats, Floats], Floats]] = {
+RULES: dict[str, Callable[[Audiogram, FloatArray, FloatArray], FloatArray]] = {
     "half-gain": half_gain,
     "nal-rp": nal_rp,
     "fig6": fig6,

@@ -10,12 +10,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import BeforeValidator, Discriminator, Field, PrivateAttr, Tag, model_validator
 
-from earsmith.audiology.acoustics import (
-    Floats,
-    on_log_frequency,
-    speech_level_db_spl,
-    threshold_db_spl,
-)
+from earsmith.audiology.acoustics import on_log_frequency, speech_level_db_spl, threshold_db_spl
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.transducers import Transducers
 from earsmith.blocks.agc.prescription import Prescription, prescribe
@@ -37,6 +32,7 @@ from earsmith.fixedpoint.blocks.compressors import (
     TwoSourceAgc,
 )
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline
 from earsmith.fixedpoint.stage import Stage
 from earsmith.fixedpoint.stages.program import KEEP, YIELD
@@ -80,7 +76,7 @@ class Fitting:
     prescription: Prescription
     max_output_db_spl: float
 
-    def quiet_gain_db(self, hz: Floats, device: Transducers, rate_hz: int) -> Floats:
+    def quiet_gain_db(self, hz: FloatArray, device: Transducers, rate_hz: int) -> FloatArray:
         """The firmware's gain at which the microphone's noise is inaudible, or else no louder
         than it is. Without an audiogram, hearing is taken to be normal.
         """
@@ -256,7 +252,7 @@ def fitting_of(design: Design) -> Fitting | None:
     return table.fitting(design.folder) if table else None
 
 
-def _total_db(levels_db: Floats) -> float:
+def _total_db(levels_db: FloatArray) -> float:
     return float(10 * np.log10(np.sum(10 ** (levels_db / 10))))
 
 

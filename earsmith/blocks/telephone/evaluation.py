@@ -16,18 +16,10 @@ from earsmith.fixedpoint.blocks.telephone import FACE_TO_FACE, TELEPHONE
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.files import StrPath
 from earsmith.io.progress import Progress, Tally
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli.conversation import Conversations, through_handset
-from earsmith.stimuli.mixing import (
-    BABBLE,
-    SPEECH,
-    TRAFFIC,
-    Sound,
-    blocks_in,
-    load_sounds,
-    seeded,
-    to_pcm,
-)
+from earsmith.stimuli.mixing import BABBLE, SPEECH, TRAFFIC, Sound, blocks_in, load_sounds, seeded
 from earsmith.stimuli.trials import repeats
 
 TRIAL_S = 15

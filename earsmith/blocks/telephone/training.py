@@ -22,6 +22,7 @@ from earsmith.io.progress import Progress, Tally
 from earsmith.learning import baum_welch, examples, softmax
 from earsmith.learning.examples import require_enough
 from earsmith.learning.quantiser import Quantiser
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli import augment, conversation
 from earsmith.stimuli.mixing import (
@@ -35,7 +36,6 @@ from earsmith.stimuli.mixing import (
     load_sounds,
     pick,
     seeded,
-    to_pcm,
 )
 
 RECIPES = ("default", "thesis")

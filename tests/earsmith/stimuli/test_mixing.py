@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from earsmith.stimuli.mixing import Mixer, Sound, to_pcm
+from earsmith.recordings.audio import to_pcm
+from earsmith.stimuli.mixing import Mixer, Sound
 from earsmith.stimuli.trials import Protocol
 from support.scenes import modulated_noise
 

@@ -5,8 +5,9 @@ import pytest
 
 import earsmith
 from earsmith.codegen.verify import verify
+from earsmith.recordings.audio import to_pcm
 from earsmith.stimuli.conversation import through_handset
-from earsmith.stimuli.mixing import Sound, to_pcm
+from earsmith.stimuli.mixing import Sound
 from support.designs import with_edges
 
 DESIGN = {"telephone": {}}

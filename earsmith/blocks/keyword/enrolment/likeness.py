@@ -17,7 +17,7 @@ from earsmith.blocks.keyword.enrolment.templates import (
     word_steps,
 )
 from earsmith.blocks.keyword.enrolment.warping import MAX_GAP, best_paths
-from earsmith.learning.quantiser import Floats
+from earsmith.fixedpoint.formats import FloatArray
 
 STATES = 16
 PARTS = 8
@@ -25,7 +25,7 @@ PARTS = 8
 
 def likeness(
     takes: Sequence[Take], background: TemplateBackground, sounds: Sounds, rng: np.random.Generator
-) -> Floats:
+) -> FloatArray:
     """Of each take to each other one: the mean cosine along their best alignment."""
     rehearsal = rehearse(takes, sounds, rng, [False])
     points, (first, last) = Space(background).points(rehearsal.levels_q8), word_steps(rehearsal)
@@ -45,5 +45,5 @@ def variety_db(take: Take) -> float:
     return float(shapes_db[1:-1].std(axis=0).mean())
 
 
-def _unit(vectors: Floats) -> Floats:
+def _unit(vectors: FloatArray) -> FloatArray:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))

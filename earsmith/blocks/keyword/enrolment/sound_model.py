@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.stages.spectrum import BANDS
 from earsmith.io.documents import Section
-from earsmith.learning.quantiser import Floats, lloyd, nearest
+from earsmith.learning.quantiser import lloyd, nearest
 
 STEP_FRAMES = 4
 CLIP_STEPS = 312  # 10 s
@@ -66,7 +66,7 @@ class SoundModel(Section):
     def draw(self, clips: int, rng: np.random.Generator) -> IntArray:
         """[clip, frame, band]"""
 
-        def noise(spread_q8: list[list[int]], count: int) -> Floats:
+        def noise(spread_q8: list[list[int]], count: int) -> FloatArray:
             white = rng.standard_normal((clips, count, BANDS), np.float32)
             return np.asarray(white @ np.array(spread_q8, np.float32))
 
@@ -90,12 +90,12 @@ class SoundModel(Section):
         return np.transpose(path)
 
 
-def _spread(rows: Floats) -> list[list[int]]:
+def _spread(rows: FloatArray) -> list[list[int]]:
     variances, axes = np.linalg.eigh(np.cov(rows.T))
     return list(np.rint(axes * np.sqrt(variances.clip(0))).T.tolist())
 
 
-def _frames(steps: Floats) -> Floats:
+def _frames(steps: FloatArray) -> FloatArray:
     """[..., frame, band], by straight lines between the middles of the steps."""
     around = (np.arange(steps.shape[-2])[:, None] + [-1, 0, 1]).clip(0, steps.shape[-2] - 1)
     return np.asarray(_BLEND @ steps[..., around, :]).reshape(*steps.shape[:-2], -1, BANDS)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from earsmith.blocks.keyword.enrolment.sound_model import SoundModel
-from earsmith.fixedpoint.formats import DB_PER_LOG2, IntArray
+from earsmith.fixedpoint.formats import DB_PER_LOG2, FloatArray, IntArray
 from earsmith.fixedpoint.stages.spectrum import BANDS
 from earsmith.io.documents import Section
-from earsmith.learning.quantiser import Floats
 
 # In clips of 10 s.
 SPEECH_CLIPS, TRIAL_CLIPS, CLIPS_PER_NOISE, MUSIC_CLIPS = 144, 360, 20, 60
@@ -58,5 +57,5 @@ class SoundModels(Section):
         )
 
 
-def _power(levels_q8: IntArray) -> Floats:
+def _power(levels_q8: IntArray) -> FloatArray:
     return np.asarray(np.exp2(levels_q8 / np.float32(256)))

@@ -12,7 +12,8 @@ from earsmith.fixedpoint.blocks.frontend import band_levels
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.fixedpoint.stages.spectrum import BANDS, SIZE
-from earsmith.stimuli.mixing import Pcm, sampled_at, to_pcm
+from earsmith.recordings.audio import to_pcm
+from earsmith.stimuli.mixing import Pcm, sampled_at
 
 SPREAD_DB = 25  # between the loudest and the softest utterance of one recording
 CORE_DB = 20  # an utterance is what lies this near its peak,

@@ -16,11 +16,10 @@ from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.blocks.keyword.enrolment.warping import MAX_GAP, best_paths, gap_penalties, warp
 from earsmith.fixedpoint.blocks.keyword import QUARTERS, Templates, contrast_features
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.stages.affinity import MAX_WEIGHT
 from earsmith.fixedpoint.stages.chain import SHIFT
 from earsmith.fixedpoint.stages.context import REACH
-from earsmith.learning.quantiser import Floats
 
 STEP_FRAMES = frames_per_step(QUARTERS[0])
 MAX_STATES = 20
@@ -52,18 +51,18 @@ class Space:
         self.whitening = np.array(background.whitening, np.float32)
         self.background = patterns(np.array(background.patterns, np.float32))
 
-    def points(self, levels_q8: IntArray) -> Floats:
+    def points(self, levels_q8: IntArray) -> FloatArray:
         """One row per step, which ends in the constant."""
         tap = partial(contrast_features, boosts_q8=self.boosts_q8, gains_q15=self.gains_q15)
         white = (listen(levels_q8, tap) - self.centre) @ self.whitening
         return np.pad(white, [(0, 0), (0, 1)], constant_values=1)
 
-    def terms(self, points: Floats, states: Floats) -> Floats:
+    def terms(self, points: FloatArray, states: FloatArray) -> FloatArray:
         """How much better each state matches than the best of the background."""
         rival = (points @ self.background.T).max(axis=-1, keepdims=True)
         return np.asarray(points @ states.T - rival)
 
-    def detector(self, states: Floats, penalties: Floats) -> Templates:
+    def detector(self, states: FloatArray, penalties: FloatArray) -> Templates:
         """The same in integers, on the firmware's features."""
         rows = np.vstack([self.background, states]).astype(float)
         weights = rows[:, :-1] @ self.whitening.T
@@ -79,7 +78,7 @@ class Space:
         return Templates(self.boosts_q8, self.gains_q15, background, word, prices)
 
 
-def patterns(means: Floats) -> Floats:
+def patterns(means: FloatArray) -> FloatArray:
     """The log likelihood of a Gaussian around each mean, less a term that all share."""
     return np.concatenate([means, -(means**2).sum(axis=-1, keepdims=True) / 2], axis=-1)
 
@@ -90,12 +89,12 @@ def word_steps(rehearsal: Rehearsal) -> tuple[IntArray, IntArray]:
     return first - BEFORE_STEPS, last
 
 
-def evenly(points: Floats, first: IntArray, last: IntArray, states: int) -> Floats:
+def evenly(points: FloatArray, first: IntArray, last: IntArray, states: int) -> FloatArray:
     """[word, state, axis]: the points at equal distances through each word."""
     return np.asarray(points[np.linspace(first, last, states, axis=1).round().astype(int), :-1])
 
 
-def windows(points: Floats, ends: IntArray, length: int) -> Floats:
+def windows(points: FloatArray, ends: IntArray, length: int) -> FloatArray:
     """[end, step, axis]: the points that lead up to each of `ends`."""
     return np.asarray(points.take(ends[:, None] + np.arange(1 - length, 1), axis=0, mode="clip"))
 
@@ -103,7 +102,7 @@ def windows(points: Floats, ends: IntArray, length: int) -> Floats:
 class _Foil(NamedTuple):
     """Sound that is not the word."""
 
-    points: Floats
+    points: FloatArray
     weight: float = 1
     margin: float = 0
 
@@ -122,7 +121,9 @@ def fit(
     penalties, longest = gap_penalties(steps / (count - 1)), MAX_GAP * count
     words = windows(points, last + END_SLACK_STEPS, longest)
 
-    def align(examples: Floats, states: Floats, slack: int) -> tuple[Floats, Floats]:
+    def align(
+        examples: FloatArray, states: FloatArray, slack: int
+    ) -> tuple[FloatArray, FloatArray]:
         """Each example's score, and the point that meets each state."""
         scores, path = best_paths(space.terms(examples, states), penalties, slack)
         return scores, np.take_along_axis(examples, path[:, :, None], axis=1)
@@ -140,7 +141,7 @@ def fit(
         foils.append(_Foil(space.points(own_speech_q8)))
     change = np.zeros_like(average)
 
-    def evidence(examples: Floats, slack: int) -> Floats:
+    def evidence(examples: FloatArray, slack: int) -> FloatArray:
         """Rows of the score under `average` along the present best path, then the path's points."""
         scores, met = align(examples, average + change, slack)
         met = met.reshape(len(met), -1)
@@ -159,7 +160,9 @@ def fit(
     return space.detector(average + change, penalties)
 
 
-def _separate(hits: Floats, misses: Floats, miss_weights: Floats, states: int) -> Floats:
+def _separate(
+    hits: FloatArray, misses: FloatArray, miss_weights: FloatArray, states: int
+) -> FloatArray:
     """The small change of patterns that best parts the two: ridge logistic regression."""
     both = np.vstack([hits, misses]).astype(float) / (SOFTNESS_NATS * states)
     scores, slopes = both[:, 0], both[:, 1:]
@@ -170,7 +173,7 @@ def _separate(hits: Floats, misses: Floats, miss_weights: Floats, states: int) -
     ridge = np.append(np.full(slopes.shape[1] - 1, STIFFNESS / states), 1e-2)
     scores -= (np.percentile(scores[is_hit], 10) + np.percentile(scores[~is_hit], 90)) / 2
 
-    def loss(change: Floats) -> float:
+    def loss(change: FloatArray) -> float:
         margins = np.where(is_hit, 1, -1) * (scores + slopes @ change)
         return float(weights @ np.logaddexp(0, -margins) + ridge @ change**2 / 2)
 

@@ -10,12 +10,11 @@ from earsmith.blocks.keyword.enrolment.rehearsal import rehearse
 from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.fixedpoint.blocks.keyword import HALVES, Hmms, cepstral_features
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.stages.emissions import COST_PER_ENTRY, MAX_ENTRY
 from earsmith.fixedpoint.stages.viterbi import HIGH
 from earsmith.learning.baum_welch import PASSES
 from earsmith.learning.hmm import baum_welch_pass, forward_backward, normalise
-from earsmith.learning.quantiser import Floats
 
 STEP_FRAMES = frames_per_step(HALVES[0])
 CODEWORDS, WORD_STATES, SPEECH_STATES, NOISE_STATES = 64, 30, 6, 2
@@ -27,7 +26,7 @@ SHORTEST_STEPS = WORD_STATES + 2  # a shorter take includes some of its silence
 REPEATS = 8  # of each take, in quiet, with its frames falling differently
 SPEECH_FRAMES = 410 * FRAMES_PER_S  # as much as the thesis had of the wearer's
 
-Hmm = tuple[Floats, Floats]  # transitions[from, to] and emissions[state, codeword]
+Hmm = tuple[FloatArray, FloatArray]  # transitions[from, to] and emissions[state, codeword]
 
 
 def fit(
@@ -87,7 +86,7 @@ def fit_word(words: Sequence[IntArray]) -> Hmm:
     return transitions, emissions
 
 
-def join(word: Hmm, speech: Hmm, noise: Hmm) -> tuple[Floats, Floats, Floats]:
+def join(word: Hmm, speech: Hmm, noise: Hmm) -> tuple[FloatArray, FloatArray, FloatArray]:
     """The emissions, arrivals and links of the viterbi stage, as costs in bits."""
     emissions = normalise(np.vstack([speech[1], noise[1], word[1]]) + FLOOR)
     across = np.full((SPEECH_STATES, NOISE_STATES), SWITCH_PROBABILITY)

@@ -4,19 +4,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import IntArray
-from earsmith.learning.quantiser import Floats
+from earsmith.fixedpoint.formats import FloatArray, IntArray
 
 MAX_GAP = 4
 PENALTY_NATS = 6  # for a gap of twice or half the usual one
 
 
-def gap_penalties(usual_gap: float) -> Floats:
+def gap_penalties(usual_gap: float) -> FloatArray:
     """For gaps of 1, 2, ... steps between two states."""
     return np.asarray(PENALTY_NATS * np.log2(np.arange(1, MAX_GAP + 1) / usual_gap) ** 2)
 
 
-def warp(terms: Floats, penalties: Floats) -> Floats:
+def warp(terms: FloatArray, penalties: FloatArray) -> FloatArray:
     """The best score of being at each of `terms[..., step, state]`."""
     scores = np.moveaxis(terms, -1, 0).copy()
     for before, score in pairwise(scores):
@@ -27,7 +26,7 @@ def warp(terms: Floats, penalties: Floats) -> Floats:
     return np.moveaxis(scores, 0, -1)
 
 
-def best_paths(terms: Floats, penalties: Floats, slack: int) -> tuple[Floats, IntArray]:
+def best_paths(terms: FloatArray, penalties: FloatArray, slack: int) -> tuple[FloatArray, IntArray]:
     """Each example's best score within its last `slack` steps, and the step of each state."""
     scores = warp(terms, penalties)
     examples, steps, states = scores.shape

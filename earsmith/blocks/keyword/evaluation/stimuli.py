@@ -13,9 +13,9 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.fixedpoint.stages.spectrum import SIZE
-from earsmith.recordings.audio import AudioSource, AudioStream
+from earsmith.recordings.audio import AudioSource, AudioStream, to_pcm
 from earsmith.recordings.dataset import Dataset, Recording, plain_name
-from earsmith.stimuli.mixing import BLOCK, FULL_SCALE_DB_SPL, Pcm, Sound, blocks_in, to_pcm
+from earsmith.stimuli.mixing import BLOCK, FULL_SCALE_DB_SPL, Pcm, Sound, blocks_in
 
 WORD_DB_FS = 70 - FULL_SCALE_DB_SPL
 SNR_DB = {"traffic": 5, "babble": 13}

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
+from earsmith.recordings.audio import to_pcm
 from earsmith.stimuli.mixing import (
     SNR_DB,
     SPEECH,
@@ -19,7 +20,6 @@ from earsmith.stimuli.mixing import (
     filtered,
     pick,
     room_response,
-    to_pcm,
 )
 from earsmith.stimuli.trials import TRIAL_BLOCKS, TRIAL_SAMPLES
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.progress import Tally
 from earsmith.learning.examples import Examples
 from earsmith.learning.hmm import forward_backward, normalise
-from earsmith.learning.quantiser import Floats, Quantiser, closeness, lloyd
+from earsmith.learning.quantiser import Quantiser, closeness, lloyd
 
 BATCH = 48
 FRAMES = 768  # 6 s: about the time that a decision may take
@@ -24,7 +25,7 @@ SOFT_SHARE = 0.8  # of the steps
 EMISSION_SPAN = 6.0  # in nats, within one state
 
 
-def softmax(logits: Floats) -> Floats:
+def softmax(logits: FloatArray) -> FloatArray:
     return normalise(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 
@@ -33,16 +34,16 @@ class Network:
     """The classifier with one HMM per scene, its probabilities held as unbounded logits."""
 
     quantiser: Quantiser
-    transition_logits: Floats  # [scene, from, to]
-    emission_logits: Floats  # [scene, state, codeword]
+    transition_logits: FloatArray  # [scene, from, to]
+    emission_logits: FloatArray  # [scene, state, codeword]
 
     @property
-    def tables(self) -> list[Floats]:
+    def tables(self) -> list[FloatArray]:
         front = self.quantiser
         hmms = [self.transition_logits, self.emission_logits]
         return [*hmms, front.codebook, front.taps, front.cepstra]
 
-    def slopes(self, batch: Examples, sharpness: float | None) -> tuple[float, list[Floats]]:
+    def slopes(self, batch: Examples, sharpness: float | None) -> tuple[float, list[FloatArray]]:
         """The summed log probability of the right scenes, and its slopes in `tables`.
 
         Without a `sharpness` the nearest codeword is taken, and only the HMMs have slopes.
@@ -83,8 +84,8 @@ class Network:
         return score, slopes
 
     def _quantiser_slopes(
-        self, by_closeness: Floats, features: Floats, cepstra: Floats, batch: Examples
-    ) -> list[Floats]:
+        self, by_closeness: FloatArray, features: FloatArray, cepstra: FloatArray, batch: Examples
+    ) -> list[FloatArray]:
         front = self.quantiser
         by_codebook = by_closeness @ features - by_closeness.sum(axis=1)[:, None] * front.codebook
         by_deltas = (2 * by_closeness.T @ front.codebook).reshape(
@@ -100,7 +101,7 @@ class Network:
         return [2 * by_codebook, by_taps - by_taps.mean(), by_weights / 256]
 
 
-def _through_softmax(by_logarithm: Floats, probabilities: Floats) -> Floats:
+def _through_softmax(by_logarithm: FloatArray, probabilities: FloatArray) -> FloatArray:
     return np.asarray(by_logarithm - probabilities * by_logarithm.sum(axis=-1, keepdims=True))
 
 
@@ -144,7 +145,7 @@ def fit(
     steps: int,
     rng: np.random.Generator,
     tally: Tally,
-) -> tuple[Floats, Floats]:
+) -> tuple[FloatArray, FloatArray]:
     """Fit `quantiser` in place, with Adam. Returns each class's transitions and emissions."""
     network = _start(examples, quantiser, codewords, states, rng)
     rates = 0.03, 0.03, 0.02, 0.01, 0.03 * np.abs(quantiser.cepstra).mean()

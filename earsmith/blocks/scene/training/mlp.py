@@ -16,6 +16,7 @@ from earsmith.io.documents import Section
 from earsmith.io.progress import Progress, Tally
 from earsmith.learning.examples import require_enough
 from earsmith.learning.levenberg_marquardt import HIDDEN_SIZES, choose
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli.clips import CLIP_BLOCKS, IN_QUIET, NOISE, Clips
 from earsmith.stimuli.mixing import (
@@ -26,7 +27,6 @@ from earsmith.stimuli.mixing import (
     pick,
     sampled_at,
     seeded,
-    to_pcm,
 )
 
 TIME_CONSTANT_S = 1.25  # as steady as the paper's sliding window of 2.5 s

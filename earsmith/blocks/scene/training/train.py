@@ -24,13 +24,15 @@ from earsmith.blocks.scene.training.mlp import MlpRecipe, train_mlp
 from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks.scene import EMISSION_RANGE
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.stages.spectrum import BANDS
 from earsmith.io.documents import Section, check, unknown
 from earsmith.io.files import StrPath
 from earsmith.io.progress import Progress, Tally
 from earsmith.learning import baum_welch, examples
 from earsmith.learning.hmm import normalise
-from earsmith.learning.quantiser import Floats, Quantiser
+from earsmith.learning.quantiser import Quantiser
+from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli import mixing
 from earsmith.stimuli.clips import clip_classes
@@ -126,7 +128,7 @@ class _Material:
         if self.mixed and not alone:
             return Protocol(self.sounds, self.full_scale_db_spl, 1).scene(name, 1, rng)
         db_fs = rng.uniform(*mixing.SPEECH_DB_SPL) - self.full_scale_db_spl if self.mixed else None
-        return mixing.to_pcm(mixing.pick(self.sounds[name], rng).excerpt(TRIAL_BLOCKS, rng, db_fs))
+        return to_pcm(mixing.pick(self.sounds[name], rng).excerpt(TRIAL_BLOCKS, rng, db_fs))
 
     def why_alike(self, labels: Sequence[str]) -> str:
         """The cause and the remedy, if these scenes' levels explain why they are confused."""
@@ -327,7 +329,9 @@ def _fit_sources(
     return source_hmms(list(sounds), *tables), scenes
 
 
-def source_hmms(names: list[str], transitions: Floats, emissions: Floats) -> list[SourceHmm]:
+def source_hmms(
+    names: list[str], transitions: FloatArray, emissions: FloatArray
+) -> list[SourceHmm]:
     # Twice the firmware's least ratio, since making the rows sum to 1 again moves them.
     floored = normalise(np.maximum(emissions, 2 * emissions.max(axis=(0, 1)) / EMISSION_RANGE))
     return [
@@ -336,6 +340,6 @@ def source_hmms(names: list[str], transitions: Floats, emissions: Floats) -> lis
     ]
 
 
-def listed(table: Floats) -> Any:
+def listed(table: FloatArray) -> Any:
     """Nested lists, to five significant digits: more than the firmware's words can hold."""
     return np.vectorize(lambda value: float(f"{value:.5g}"))(table).tolist()
