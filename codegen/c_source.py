@@ -3,22 +3,24 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from jinja2 import Environment
 
 from earsmith.codegen.prefix import with_prefix
 from earsmith.codegen.templates import environment, rendered, runtime_header
-from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ, band_edges_hz
+from earsmith.fixedpoint.blocks.auditory_scale import band_edges_hz
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Field, Table
+from earsmith.fixedpoint.stage import Field, Readout, Table
 
 _RUNTIME = (
     "ha_types.h",
     "ha_ops.h",
     "ha_ops_portable.h",
     "ha_ops_arm.h",
+    "ha_q.h",
     "ha_fft.h",
     "ha_fft_portable.h",
     "ha_fft_armv6m.h",
@@ -30,7 +32,7 @@ _COLUMNS = 100
 def render_c(pipeline: Pipeline, prefix: str) -> dict[str, str]:
     """File names and contents. The same design gives the same bytes."""
     jinja = c_environment(pipeline, prefix)
-    sources = {name: rendered(jinja, f"c/{name}.j2") for name in ("ha.h", "ha.c")}
+    sources = {name: rendered(jinja, f"c/{name}.j2") for name in ("ha.h", "ha_state.h", "ha.c")}
     sources |= {name: runtime_header(name, prefix) for name in _RUNTIME}
     return {with_prefix(name, prefix): text for name, text in sources.items()}
 
@@ -41,7 +43,7 @@ def render_harness(pipeline: Pipeline, prefix: str) -> dict[str, str]:
 
 
 def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
-    def c_type(array: Field | Table) -> str:
+    def c_type(array: Field | Table | Readout) -> str:
         if isinstance(array, Table) and array.bits <= 8:
             return f"{prefix}_byte"
         return f"{prefix}_word" if array.bits <= WORD_BITS else f"{prefix}_acc"
@@ -49,6 +51,7 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
     jinja = environment(prefix)
     jinja.filters |= {
         "c_type": c_type,
+        "c_comment": _comment,
         "c_rows": _rows,
         "c_string": _string,
         "c_identifiers": identifiers,
@@ -59,7 +62,7 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
         "levels_schedule": pipeline.writers[pipeline.levels].schedule,
         "full_scale_q8": level_q8(0),
         "band_edges_hz": [round(hz) for hz in band_edges_hz(pipeline)],
-        "knots_hz": [round(hz) for hz in KNOTS_HZ],
+        "version": version("earsmith"),
     }
     return jinja
 
@@ -83,6 +86,12 @@ def _string(text: str) -> str:
     """A string literal in which nothing is left that could start a comment or a trigraph."""
     escaped = re.sub(rb"[^\w .,()-]", lambda m: b"\\%03o" % m[0][0], text.encode())
     return f'"{escaped.decode()}"'
+
+
+def _comment(text: str, wrap: bool = False) -> str:
+    """Text that cannot end its comment, start another or form a trigraph."""
+    line = re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", " ".join(text.split()))
+    return "\n * ".join(textwrap.wrap(line, _COLUMNS - 3)) if wrap else line
 
 
 def identifiers(labels: Sequence[str]) -> list[str]:

@@ -71,7 +71,7 @@ def environment(prefix: str) -> Environment:
         keep_trailing_newline=True,
     )
     jinja.globals |= {"TERMS": TERMS, "image": image, "template_of": template_of}
-    jinja.filters |= {"runs": _runs, "sentence": lambda text: f"{text[0].upper()}{text[1:]}."}
+    jinja.filters |= {"runs": _runs, "sentence": lambda text: f"{text[:1].upper()}{text[1:]}."}
     return jinja
 
 

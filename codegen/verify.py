@@ -1,12 +1,16 @@
-"""Compares an engine with the simulator: every field of every stage, after every tick."""
+"""Compares an engine with the simulator: every field of every stage, after every tick.
 
-from collections.abc import Iterable
+The read-outs are compared too, every few ticks.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.codegen.engines import open_engine
+from earsmith.codegen.engines.base import Engine
 from earsmith.codegen.engines.sim import SimEngine
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint import image
@@ -16,6 +20,7 @@ from earsmith.fixedpoint.pipeline import FRAME_TICKS, Pipeline
 from earsmith.fixedpoint.stage import Field
 
 EDGE_TICKS = 64  # of each edge input
+READOUT_TICKS = 15  # at most, between two looks; odd, so that they fall all over the schedule
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Overflow:
 
 @dataclass(frozen=True)
 class Verification:
-    """`values` counts those that were compared and equal. It is false if there is a mismatch."""
+    """`values` counts the fields' values that were equal. It is false if there is a mismatch."""
 
     target: str
     seconds: float
@@ -122,7 +127,8 @@ def verify(
 
     for name, chunks in inputs:
         reference, engine = SimEngine(pipeline, checked=True), open_engine(target, firmware)
-        for chunk in chunks:
+        reads = engine.has_readouts and bool(pipeline.readouts)
+        for chunk in _pieces(chunks, pipeline) if reads else chunks:
             first_tick = reference.ticks
             if isinstance(chunk, Refit):
                 verdicts = [int(each.load_fitting(chunk.image)) for each in (reference, engine)]
@@ -137,8 +143,30 @@ def verify(
             actual = engine.process(chunk, pipeline.traced).trace
             if mismatch := first_mismatch(name, first_tick, expected, actual):
                 return result(ticks + mismatch.tick, mismatch)
+            if reads and (mismatch := _readout_mismatch(name, reference, engine)):
+                return result(ticks + mismatch.tick, mismatch)
         ticks += reference.ticks
     return result(ticks, None)
+
+
+def _pieces(chunks: Iterable[IntArray | Refit], pipeline: Pipeline) -> Iterator[IntArray | Refit]:
+    step = READOUT_TICKS * pipeline.clock.tick_samples
+    for chunk in chunks:
+        if isinstance(chunk, Refit):
+            yield chunk
+        else:
+            yield from (chunk[first : first + step] for first in range(0, len(chunk), step))
+
+
+def _readout_mismatch(name: str, reference: Engine, engine: Engine) -> Mismatch | None:
+    tick = max(reference.ticks - 1, 0)
+    for stage in reference.pipeline.stages:
+        for readout in stage.readouts:
+            expected, actual = reference.read(readout.name), engine.read(readout.name)
+            for index in np.flatnonzero(expected != actual)[:1].tolist():
+                values = int(expected[index]), int(actual[index])
+                return Mismatch(name, tick, stage.name, f"read-out {readout.name}", index, *values)
+    return None
 
 
 def first_mismatch(

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from earsmith.fixedpoint.jit import kernel as kernel
     from earsmith.fixedpoint.pipeline import Block as Block
     from earsmith.fixedpoint.pipeline import Classifier as Classifier
+    from earsmith.fixedpoint.stage import Readout as Readout
     from earsmith.fixedpoint.stage import Schedule as Schedule
     from earsmith.fixedpoint.stage import Stage as Stage
     from earsmith.recordings.audio import read_audio as read_audio
@@ -63,6 +64,7 @@ _HOMES = {
     "EarsmithError": "fixedpoint.errors",
     "KeywordModel": "blocks.keyword.model",
     "Place": "design",
+    "Readout": "fixedpoint.stage",
     "Recogniser": "auditory.recogniser",
     "SYNTHETIC_CLIP": "recordings.clip",
     "SceneModel": "blocks.scene.models",

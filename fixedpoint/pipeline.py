@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from earsmith.fixedpoint.errors import WiringError
-from earsmith.fixedpoint.stage import Field, Port, Setting, Stage, Table
-from earsmith.fixedpoint.stages.spectra import Spectra
+from earsmith.fixedpoint.stage import Field, Port, Readout, Setting, Stage, Table
 
 TICK_SAMPLES = 64  # the default, and the only length that the front end and the filter serve
 FRAME_TICKS = 2  # classifiers see one frame of 128 samples at a time
 SAMPLE_RATE_HZ = 16_000  # the default, and that at which sounds are mixed
 SAMPLE_RATES_HZ = (SAMPLE_RATE_HZ, 15_625)
+_INTERFACE = (
+    *("init", "process", "process_block", "process_levels", "load_fitting", "next_event"),
+    *("self_test", "state", "sample", "event", "put"),
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Block:
     before_frontend: bool = False  # its stages run first, and the front end hears its audio
     needs: Sequence[str] = ()  # blocks that it is of no use without, besides those that it reads
     meaning: str = ""  # goes into the image's hash, so that an image made for another is refused
+    delay_samples: float = 0  # by which its stages, closing ones included, delay the audio
 
     def __post_init__(self) -> None:
         for name in ("stages", "closing", "needs"):
@@ -85,6 +89,23 @@ class Pipeline:
             _require_names(f"field of {stage.name}", [field.name for field in stage.fields])
             if not stage.inputs:
                 raise WiringError(f"the stage {stage.name} has no input; give it at least one")
+        self._check_readouts()
+
+    def _check_readouts(self) -> None:
+        _require_names("read-out", [each.name for s in self.stages for each in s.readouts])
+        taken = {*_INTERFACE, *self.classifiers, *(x.name for x in (*self.stages, *self.tables))}
+        for name, readout in self.readouts.items():
+            if name in taken:
+                raise WiringError(
+                    f"the read-out {name!r} has the C name of a stage, a table, a classifier or "
+                    "a part of the interface; give it another"
+                )
+            for field in readout.fields:
+                if field not in self.writers:
+                    raise WiringError(
+                        f"the read-out {name} reads {field.path}, which no stage writes; put the "
+                        f"stage {field.stage} in its block"
+                    )
 
     @property
     def sample_rate_hz(self) -> int:
@@ -165,8 +186,13 @@ class Pipeline:
         return {block.name: block.classifier for block in self.blocks if block.classifier}
 
     @cached_property
-    def spectra(self) -> Spectra | None:
-        return next((stage for stage in self.stages if isinstance(stage, Spectra)), None)
+    def readouts(self) -> dict[str, Readout]:
+        return {readout.name: readout for stage in self.stages for readout in stage.readouts}
+
+    @property
+    def delay_samples(self) -> float:
+        """From the input to the output, without the tick in which samples are gathered."""
+        return sum(block.delay_samples for block in self.blocks)
 
     @property
     def cycle_ticks(self) -> int:

@@ -1,10 +1,10 @@
-"""What every stage declares: its tables, its inputs, its state and when it runs.
+"""What every stage declares: its tables, inputs, state, read-outs and schedule.
 
 C structs, the 56k memory map and traces all derive from these declarations.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from earsmith.fixedpoint.errors import HeadroomError, ShapeError
+from earsmith.fixedpoint.errors import HeadroomError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import (
     ACCUMULATOR_BITS,
     WIDE_BITS,
@@ -139,6 +139,49 @@ class Port(Field):
     """Audio in one of the caller's buffers. Unlike other fields, ports that are alike are equal."""
 
 
+@dataclass(frozen=True)
+class Readout:
+    """A public C function, `ha_<name>`, that reports `length` values between two ticks.
+
+    Without `compute` it copies its one field. With it, the stage's template defines the function
+    under `c.readout(...)`, and `compute` gives the same values from one array for each field.
+    """
+
+    name: str
+    doc: str
+    fields: tuple[Field, ...]
+    length: int
+    bits: int = WORD_BITS
+    compute: Callable[..., ArrayLike] | None = None
+    interface: str = "values"  # the template in c/readouts that declares and calls it
+
+    def __post_init__(self) -> None:
+        if not self.fields or any(isinstance(field, Port) for field in self.fields):
+            raise WiringError(f"the read-out {self.name} must read fields of the firmware's state")
+        first, *others = self.fields
+        if not self.compute and (others or first.size != self.length or first.bits > self.bits):
+            raise WiringError(
+                f"the read-out {self.name} is no plain copy of one field; give it `compute`"
+            )
+        if self.length < 1 or self.bits > ACCUMULATOR_BITS:
+            raise ShapeError(
+                f"the read-out {self.name} must give one or more values of up to "
+                f"{ACCUMULATOR_BITS} bits"
+            )
+
+    def values(self, state: "State") -> IntArray:
+        """What the C function must give in this state."""
+        arrays = [state[field].astype(np.int64) for field in self.fields]
+        values = np.asarray(self.compute(*arrays) if self.compute else arrays[0])
+        if values.size != self.length or values.dtype.kind != "i":
+            raise ShapeError(
+                f"`compute` of the read-out {self.name} must return {self.length} integers, "
+                f"not {values.size} of {values.dtype}"
+            )
+        require_fit(f"the read-out {self.name}", int(values.min()), int(values.max()), self.bits)
+        return values.astype(np.int32).ravel()
+
+
 State: TypeAlias = Mapping[Field | Setting, IntArray]
 
 
@@ -159,6 +202,7 @@ class Stage(ABC):
         self.settings: list[Setting] = []
         self.outputs: list[Field] = []
         self.memory: list[Field] = []
+        self.readouts: list[Readout] = []
 
     @property
     def fields(self) -> list[Field]:
@@ -241,8 +285,30 @@ class Stage(ABC):
     ) -> Field:
         """Declare a field that this stage alone carries from step to step."""
         require_fit(f"{self.name}.{name}", *span, ACCUMULATOR_BITS)
+        if on_refit is not None and (length or signed_bits(*span) > WORD_BITS):
+            raise WiringError(
+                f"a refit can set only a single value of {WORD_BITS} bits, which "
+                f"{self.name}.{name} is not; keep a flag with `on_refit`, and act on that"
+            )
         self.memory.append(Field(self.name, name, length, *span, doc, initial, on_refit))
         return self.memory[-1]
+
+    def readout(
+        self,
+        name: str,
+        fields: Field | Sequence[Field],
+        doc: str,
+        compute: Callable[..., ArrayLike] | None = None,
+        length: int | None = None,
+        bits: int | None = None,
+        interface: str = "values",
+    ) -> Readout:
+        """Declare the C function `ha_<name>`. Its length and width default to the fields'."""
+        read = (fields,) if isinstance(fields, Field) else tuple(fields)
+        length = sum(field.size for field in read) if length is None else length
+        bits = bits or max([WORD_BITS, *(field.bits for field in read)])
+        self.readouts.append(Readout(name, doc, read, length, bits, compute, interface))
+        return self.readouts[-1]
 
     @abstractmethod
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.image import Verdict
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Field
-from earsmith.fixedpoint.stages.spectra import Estimate
+from earsmith.fixedpoint.stage import Field, Readout
 
 GLUE = "glue"  # the cost of a tick that belongs to no stage
 _CLOSING_SAMPLES = 2**14  # about a second, which is more than a keyword takes to be decided
@@ -60,12 +59,13 @@ class Ticker:
 class Engine(ABC):
     """One running instance of the firmware."""
 
+    has_readouts: ClassVar[bool] = True
+
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.ticks = 0
         self._ticker = Ticker(pipeline.clock.tick_samples)
         self._labels = dict.fromkeys(pipeline.classifiers, -1)
-        self._latest: dict[Field, IntArray] = {}
         self._traced = set(pipeline.traced)
         self._by_path = {field.path: field for field in (pipeline.input, *pipeline.traced)}
 
@@ -81,12 +81,10 @@ class Engine(ABC):
         if not len(ticks):
             return Output([], {key: field.rows(0) for key, field in fields.items()})
         labels = [classifier.label for classifier in self.pipeline.classifiers.values()]
-        watched = [self.pipeline.spectra.scenes] if self.pipeline.spectra else []
         written = [field for field in fields.values() if field in self._traced]
         trace = {self.pipeline.input: ticks} | self._run(
-            ticks, list(dict.fromkeys([*written, *labels, *watched]))
+            ticks, list(dict.fromkeys([*written, *labels]))
         )
-        self._latest = {field: trace[field][-1].copy() for field in watched}
         events = self._events(trace)
         self.ticks += len(ticks)
         return Output(events, {key: trace[field] for key, field in fields.items()})
@@ -114,11 +112,13 @@ class Engine(ABC):
         # One word too many gets the same verdict as any number of them.
         return Verdict(self._load(np.ascontiguousarray(words[: image.length(self.pipeline) + 1])))
 
-    @property
-    def spectra(self) -> dict[int, Estimate]:
-        """What `ha_spectra` would give now, by the label of each scene that has an estimate."""
-        stage = self.pipeline.spectra
-        return stage.estimates(self._latest[stage.scenes]) if stage and self._latest else {}
+    def read(self, name: str) -> IntArray:
+        """What the read-out `ha_<name>` gives now, such as "scene_probabilities"."""
+        if name not in (readouts := self.pipeline.readouts):
+            raise EarsmithError(
+                f"this design has no read-out {name!r}; it has {', '.join(readouts) or 'none'}"
+            )
+        return self._read(readouts[name])
 
     @property
     def saturations(self) -> dict[str, int]:
@@ -132,6 +132,10 @@ class Engine(ABC):
     @abstractmethod
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         """Process one or more rows of samples, and give the watched fields after each."""
+
+    def _read(self, readout: Readout) -> IntArray:
+        paths = ", ".join(field.path for field in readout.fields)
+        raise EarsmithError(f"read-outs are C functions, which this engine lacks; watch {paths}")
 
     def _field(self, key: Field | str) -> Field:
         path = key.path if isinstance(key, Field) else str(key)
@@ -196,3 +200,8 @@ def split_record(record: IntArray, watch: Sequence[Field]) -> dict[Field, IntArr
 def watch_list(pipeline: Pipeline, watch: Sequence[Field]) -> IntArray:
     """The fields by the numbers that the C harness knows them under."""
     return np.array([*map(pipeline.traced.index, watch), -1], np.int32)
+
+
+def readout_number(pipeline: Pipeline, readout: Readout) -> int:
+    """That which the C harness knows it under."""
+    return list(pipeline.readouts).index(readout.name)

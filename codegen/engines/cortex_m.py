@@ -6,10 +6,17 @@ import numpy as np
 
 from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
-from earsmith.codegen.engines.base import GLUE, Memory, Target, split_record, watch_list
+from earsmith.codegen.engines.base import (
+    GLUE,
+    Memory,
+    Target,
+    readout_number,
+    split_record,
+    watch_list,
+)
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.stage import Field
+from earsmith.fixedpoint.stage import Field, Readout
 
 _BATCH_TICKS = 256
 
@@ -27,9 +34,9 @@ class CortexMEngine(Target):
         self._state = machine.allocate(self._state_bytes)
         self._samples = machine.allocate(_BATCH_TICKS * 2 * self.pipeline.output.size)
         self._watch = machine.allocate(4 * (len(self.pipeline.traced) + 1))
-        self._record = machine.allocate(
-            _BATCH_TICKS * 4 * sum(f.size for f in self.pipeline.traced)
-        )
+        batch = _BATCH_TICKS * sum(field.size for field in self.pipeline.traced)
+        lengths = [readout.length for readout in self.pipeline.readouts.values()]
+        self._record = machine.allocate(4 * max([batch, *lengths]))
         self._stack_bytes = 0
         machine.call(f"{self._prefix}_harness_init", self._state)
 
@@ -37,6 +44,12 @@ class CortexMEngine(Target):
         self._machine.write(self._samples, words)
         load = f"{self._prefix}_harness_load"
         return self._machine.call(load, self._state, self._samples, len(words))
+
+    def _read(self, readout: Readout) -> IntArray:
+        record, number = np.empty(readout.length, np.int32), readout_number(self.pipeline, readout)
+        self._machine.call(f"{self._prefix}_harness_read", self._state, number, self._record)
+        self._machine.read_into(record, self._record)
+        return record
 
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         self._machine.write(self._watch, watch_list(self.pipeline, watch))

@@ -37,6 +37,8 @@ def _assemble_checked(source: str, end_symbol: str) -> Image:
 class Dsp56kEngine(Target):
     """Each batch of ticks is a new run of Hatari, which is handed the state of the last."""
 
+    has_readouts = False
+
     def __init__(self, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline)
         if firmware.toolchain.command or firmware.toolchain.flags:

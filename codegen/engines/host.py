@@ -8,19 +8,20 @@ import numpy as np
 from cffi import FFI
 from llvmlite.binding import get_host_cpu_features
 
-from earsmith.codegen.engines.base import Engine, split_record, watch_list
+from earsmith.codegen.engines.base import Engine, readout_number, split_record, watch_list
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import build, host_compiler, is_zig
 from earsmith.codegen.user_flags import with_user_flags
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.stage import Field
+from earsmith.fixedpoint.stage import Field, Readout
 
 # Otherwise zig first spends a minute building libraries that the firmware never calls.
 _ZIG_FLAGS = ["-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector"]
 _INTERFACE = """
 void {prefix}_harness_init(void *state);
 int {prefix}_harness_load(void *state, void *words, int count);
+void {prefix}_harness_read(void *state, int readout, void *record);
 int {prefix}_harness_state_size(void);
 void {prefix}_harness_run(void *state, void *samples, int ticks, void *watch, void *record);
 """
@@ -72,6 +73,12 @@ class HostEngine(Engine):
     def _load(self, words: IntArray) -> int:
         load = getattr(self._library, f"{self._prefix}_harness_load")
         return int(load(self._state, self._ffi.from_buffer(words), len(words)))
+
+    def _read(self, readout: Readout) -> IntArray:
+        record, number = np.empty(readout.length, np.int32), readout_number(self.pipeline, readout)
+        read = getattr(self._library, f"{self._prefix}_harness_read")
+        read(self._state, number, self._ffi.from_buffer(record))
+        return record
 
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         record = np.empty((len(ticks), sum(field.size for field in watch)), np.int32)

@@ -4,7 +4,7 @@ from earsmith.codegen.engines.base import Engine
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.simulator import Simulator
-from earsmith.fixedpoint.stage import Field
+from earsmith.fixedpoint.stage import Field, Readout
 
 
 class SimEngine(Engine):
@@ -21,3 +21,6 @@ class SimEngine(Engine):
 
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         return self._simulator.run(ticks, watch)
+
+    def _read(self, readout: Readout) -> IntArray:
+        return readout.values(self._simulator.state)

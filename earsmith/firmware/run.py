@@ -115,7 +115,7 @@ def run(
             announce(new_events)
         seconds = stream.samples / rate_hz
         processed = np.concatenate(kept) if keep_audio else None
-        spectra = read_spectra(running) if design.pipeline.spectra else None
+        spectra = read_spectra(running) if "spectra" in design.pipeline.readouts else None
         saturations = running.saturations
         announce(running.finish(seconds))
         classifiers = design.pipeline.classifiers

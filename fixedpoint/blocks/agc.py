@@ -38,6 +38,11 @@ DELAY_SAMPLES = {
     "look-ahead": fir.LOOK_AHEAD + limiter.DELAY,
     "filter": (fir.TAPS - 1) / 2,
 }
+_GAINS_DOC = (
+    "the gains that the latest tick asked for, as 256 log2 of output over input amplitude, at "
+    f"{' '.join(f'{hz:.0f}' for hz in scale.KNOTS_HZ)} Hz. A chip that applies them itself must "
+    "limit its own output"
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,7 @@ def agc_block(
         selectors[-1] if selectors else None,
     )
     expander = _expander(front, agc, gains.gains_q8)
+    expander.readout("gains_q8", expander.gains_q8, _GAINS_DOC, interface="gains")
     levels = np.array([[NORMAL_DB_SPL], [SOFT_DB_SPL], [LOUD_DB_SPL]])
     curves_db, knots_db = (agc.gain_db(hz, levels) for hz in (FITTED_HZ, scale.KNOTS_HZ))
     matrix = tap_matrix(curves_db, knots_db, front.sample_rate_hz)
@@ -108,6 +114,7 @@ def agc_block(
         audio=filtered.value,
         gains_q8=expander.gains_q8,
         meaning=str([*map(float, calibration), *actions]) + agc.transducers,
+        delay_samples=DELAY_SAMPLES["look-ahead"] + DELAY_SAMPLES["filter"],
     )
 
 

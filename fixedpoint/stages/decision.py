@@ -6,7 +6,7 @@ algorithm over labels that rarely change, with each sum replaced by its larger t
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import WIDE_BITS, IntArray, require_fit
+from earsmith.fixedpoint.formats import WIDE_BITS, WORD_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import exp2_q14
 from earsmith.fixedpoint.shapes import ANY
@@ -44,6 +44,13 @@ class Decision(Stage):
         )
         self.label = self.output(
             "label", None, (-1, evidence_q8.size - 1), "the current choice, or -1", initial=-1
+        )
+        self.probabilities = self.readout(
+            f"{name.removesuffix('_decision')}_probabilities",
+            self.scores_q8,
+            "each label's probability, with 32767 for certainty",
+            probabilities_q15,
+            bits=WORD_BITS,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
@@ -84,7 +91,7 @@ def _decide(
 def probabilities_q15(scores_q8: IntArray) -> IntArray:
     """Rows of scores as rows of probabilities. The firmware works these out only when asked."""
     result = np.empty(scores_q8.shape, np.int16)
-    _normalise(scores_q8, result)
+    _normalise(np.atleast_2d(scores_q8), np.atleast_2d(result))
     return result
 
 

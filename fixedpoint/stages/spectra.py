@@ -8,11 +8,9 @@ A label changes some seconds after the sound does. A scene that is left therefor
 older of two copies, which holds nothing of the next scene.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from earsmith.fixedpoint.formats import DB_PER_LOG2, WIDE_BITS, IntArray, quantise
+from earsmith.fixedpoint.formats import DB_PER_LOG2, WIDE_BITS, WORD_BITS, IntArray, quantise
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import exp2_q14, log2_q8
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
@@ -23,15 +21,8 @@ from earsmith.fixedpoint.stages.spectrum import BANDS, LEVEL_BANDS
 # as at most 7.5 dB, since a sibilant lifts too few bands to be told from a pause.
 REACHES_Q8 = (7 * 256, 5 * 128)
 LEAST_SHARE_Q14 = 1024  # the signal is never put more than 12 dB under the whole
+ESTIMATE_SIZE = 2 * BANDS + 2
 _DB_Q6_PER_Q8_Q15 = int(quantise(DB_PER_LOG2 / 4, 15))
-
-
-class Estimate(NamedTuple):
-    """As `ha_spectra` gives it."""
-
-    signal_db_spl_q6: IntArray
-    noise_db_spl_q6: IntArray
-    snr_db_q6: int
 
 
 class Spectra(Stage):
@@ -68,6 +59,8 @@ class Spectra(Stage):
         self.scenes = self.output(
             "scenes", (label.high + 1) * size, span, "each scene's spectra", bits=WIDE_BITS
         )
+        doc, length = "a scene's signal and noise spectra", (label.high + 1) * ESTIMATE_SIZE
+        self.readout("spectra", self.scenes, doc, self.estimates, length, WORD_BITS, "spectra")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         levels, labels, pauses = inputs
@@ -77,16 +70,18 @@ class Spectra(Stage):
         _average(levels, labels, pauses, self.rates_q15, self.copy_steps, *kept, scenes, result)
         return [result]
 
-    def estimates(self, scenes: IntArray) -> dict[int, Estimate]:
-        """By label, for the scenes heard so far. The firmware works these out only when asked."""
-        found = {}
+    def estimates(self, scenes: IntArray) -> IntArray:
+        """A row for each scene: 1, the signal's levels, the noise's and the SNR; or else zeros.
+
+        The firmware works these out only when asked.
+        """
+        found = np.zeros((self.label.high + 1, ESTIMATE_SIZE), np.int64)
         for label, (whole, pauses) in enumerate(scenes.astype(np.int64).reshape(self._shape)):
             if pauses[-1]:
                 noise_q8 = pauses[:-1] >> 8
                 signal_q8, snr_q8 = _separate(whole[:-1] >> 8, noise_q8, self.fractions_q8.values)
                 levels_q8 = signal_q8 - self.zero_q8, noise_q8 - self.zero_q8, snr_q8
-                signal, noise, snr = ((level * _DB_Q6_PER_Q8_Q15) >> 15 for level in levels_q8)
-                found[label] = Estimate(np.asarray(signal), np.asarray(noise), int(snr))
+                found[label] = np.r_[1, (np.hstack(levels_q8) * _DB_Q6_PER_Q8_Q15) >> 15]
         return found
 
 

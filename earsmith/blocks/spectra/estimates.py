@@ -19,12 +19,17 @@ class SceneSpectra:
 def read_spectra(engine: Engine) -> dict[str, SceneSpectra]:
     """The estimates so far, for each scene that has been heard. Empty without `[spectra]`."""
     pipeline = engine.pipeline
+    if "spectra" not in pipeline.readouts:
+        return {}
+    labels, bands = pipeline.classifiers["scene"].labels, pipeline.levels.size
+    rows_db = engine.read("spectra").reshape(len(labels), -1) / 64
     return {
-        pipeline.classifiers["scene"].labels[label]: SceneSpectra(
+        label: SceneSpectra(
             [float(hz) for hz in band_edges_hz(pipeline)],
-            (estimate.signal_db_spl_q6 / 64).tolist(),
-            (estimate.noise_db_spl_q6 / 64).tolist(),
-            estimate.snr_db_q6 / 64,
+            row_db[1 : 1 + bands].tolist(),
+            row_db[1 + bands : -1].tolist(),
+            float(row_db[-1]),
         )
-        for label, estimate in engine.spectra.items()
+        for label, row_db in zip(labels, rows_db, strict=True)
+        if row_db[0]
     }

@@ -10,6 +10,7 @@ from benchmarks.spectra import band_db_spl, spectrum_errors
 from earsmith.codegen.verify import verify
 from earsmith.io.progress import Tally
 from earsmith.stimuli.mixing import Sound, load_sounds, seeded
+from earsmith.fixedpoint.stages.spectra import ESTIMATE_SIZE
 from support import cli, programs
 from support.designs import with_edges
 
@@ -99,7 +100,8 @@ def test_the_c_interface_reads_what_python_reads(gcc, build, clip):
     engine, expected = earsmith.open_engine("sim", firmware), []
     for second in samples[: len(samples) // 16000 * 16000].reshape(-1, 16000):
         engine.process(second)
-        expected += [np.hstack([label, *found]).tolist() for label, found in engine.spectra.items()]
+        rows = engine.read("spectra").reshape(-1, ESTIMATE_SIZE).tolist()
+        expected += [[label, *row[1:]] for label, row in enumerate(rows) if row[0]]
     sources = dict(firmware.c_sources, **{"main.c": READER})
     sources["ha.c.inc"] = sources.pop("ha.c")
     lines = programs.output_of(compiler, flags, sources, samples.tobytes()).splitlines()
