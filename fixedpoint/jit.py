@@ -13,9 +13,11 @@ from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
 
 from earsmith.fixedpoint import cache
+from earsmith.fixedpoint.interpreted import Interpreted
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+_DISABLED = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 # The files whose code is compiled into kernels, besides each kernel's own.
 _CALLEES = cache.digest(
     b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "ops.py", "q.py"))
@@ -24,11 +26,18 @@ _CALLEES = cache.digest(
 
 def operator(function: Function) -> Function:
     """Mark a small function that is compiled into the kernels that call it."""
+    if _DISABLED:
+        return cast(Function, Interpreted(function))
     return cast(Function, numba.njit(function, forceinline=True, error_model="numpy"))
 
 
 def kernel(function: Function) -> Function:
-    """Mark a function that is compiled on first use and kept on disk."""
+    """Mark a function that is compiled on first use and kept on disk.
+
+    With NUMBA_DISABLE_JIT=1 it runs as Python instead, and gives the same bits.
+    """
+    if _DISABLED:
+        return cast(Function, Interpreted(function))
     dispatcher = numba.njit(function, nogil=True, error_model="numpy")
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)

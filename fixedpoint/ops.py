@@ -1,11 +1,15 @@
-"""The operator set, mirrored by `c_runtime/ha_ops.h`.
+"""The operators that the stages' kernels share. `>>` floors, and only `clamp` saturates.
 
-`>>` floors, and nothing wraps or saturates: each stage proves its ranges when it is built.
-Kernels compute in 64 bits, so the proofs, not the host, decide what fits.
+`c_runtime/ha_ops.h` has `clamp`, `approach`, `log2_q8` and `exp2_q14` under the same names; the C
+spells the others out where it needs them.
+
+Operands are widened to 64 bits, and nothing here checks a range. A value is narrowed, and would
+wrap, where a kernel casts or stores it: each stage proves when it is built that its values fit.
 """
 
-import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
+from typing import Any
+
+from numba import extending, types
 
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.jit import operator
@@ -36,7 +40,29 @@ def rotate(z: tuple[int, int], w: tuple[int, int]) -> tuple[int, int]:
 @operator
 def bit_length(x: int) -> int:
     """The number of bits in 0 <= x < 2**31."""
-    return 32 - int(leading_zeros(np.uint32(x)))  # type: ignore[call-arg]
+    return 32 - _leading_zeros(x)
+
+
+def _leading_zeros(x: int) -> int:
+    """In 32 bits. numba has no `int.bit_length`, so compiled code counts with one instruction."""
+    return 32 - x.bit_length()
+
+
+@extending.intrinsic
+def _ctlz(typing_context: Any, x: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero_is_undefined = context.get_constant(types.boolean, False)
+        return builder.ctlz(arguments[0], zero_is_undefined)
+
+    return types.uint32(types.uint32), emit
+
+
+@extending.overload(_leading_zeros, jit_options={"forceinline": True})
+def _compile_leading_zeros(x: Any) -> Any:
+    def count(x: Any) -> Any:
+        return _ctlz(x)
+
+    return count
 
 
 @operator
