@@ -32,9 +32,9 @@ test-lowest:
 lint: $(READY) build/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	cd build/installed && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
 		earsmith $(addprefix ../../,$(wildcard benchmarks/*.py tools/*.py))
+	cd build/installed && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 models: $(READY)
 	for name in default thesis hmm mlp; do $(BIN)/earsmith train scene --recipe $$name \

@@ -60,7 +60,7 @@ def _ctlz(typing_context: Any, x: Any) -> Any:
 @extending.overload(_leading_zeros, jit_options={"forceinline": True})
 def _compile_leading_zeros(x: Any) -> Any:
     def count(x: Any) -> Any:
-        return _ctlz(x)
+        return _ctlz(x)  # type: ignore[call-arg]  # numba supplies the first argument
 
     return count
 
