@@ -13,7 +13,7 @@ import numpy as np
 import earsmith
 from earsmith.blocks.keyword.enrolment.background import shipped_sounds
 from earsmith.blocks.keyword.enrolment.enroll import NO_SPEECH, Enrolment
-from earsmith.blocks.keyword.enrolment.threshold import ALARMS_PER_HOUR, Landmarks
+from earsmith.blocks.keyword.enrolment.threshold import ALARMS_PER_HOUR, ScoreStatistics
 from earsmith.blocks.keyword.evaluation import stimuli as stimuli
 from earsmith.blocks.keyword.evaluation.report import ON_TIME_S, KeywordReport
 from earsmith.blocks.keyword.evaluation.stimuli import FILLER, KEYWORD, SPEECH, WORD_DB_FS
@@ -52,14 +52,14 @@ def swapped(data: Dataset) -> Dataset:
 
 def speaker_left_out(data: Dataset, enrolled: Sequence[Enrolment]) -> KeywordReport:
     """Each word at the lowest share that keeps the other speakers' words to ALARMS_PER_HOUR."""
-    marks = [
-        Landmarks.of(each.model.keyword().detector, each.takes, shipped_sounds(), NO_SPEECH)
+    statistics = [
+        ScoreStatistics.of(each.model.keyword().detector, each.takes, shipped_sounds(), NO_SPEECH)
         for each in enrolled
     ]
 
     def models(share: float) -> Iterator[KeywordModel]:
-        for each, mark in zip(enrolled, marks, strict=True):
-            yield each.model.model_copy(update={"threshold": mark.threshold(share)})
+        for each, scores in zip(enrolled, statistics, strict=True):
+            yield each.model.model_copy(update={"threshold": scores.threshold(share)})
 
     reports = [earsmith.evaluate_keyword(data, [*models(share)]).words for share in SHARES]
     speakers = {recording.label: recording.speaker for recording in data.classes[KEYWORD]}

@@ -61,9 +61,9 @@ class Cost(NamedTuple):
 
 @cache
 def recording(seconds: int) -> str:
-    """The synthetic clip over and over, at changing paces and levels."""
+    """The synthetic clip over and over, at changing speeds and levels."""
     clip, rng = earsmith.read_audio(earsmith.SYNTHETIC_CLIP), np.random.default_rng(0)
-    versions = [at_pace(clip, pace) for pace in np.linspace(0.9, 1.1, 7)]
+    versions = [at_speed(clip, speed) for speed in np.linspace(0.9, 1.1, 7)]
     path, left = Path(f"{seconds}.wav"), seconds * SAMPLE_RATE_HZ
     with audio_writer(path, SAMPLE_RATE_HZ) as append:
         while left:
@@ -73,15 +73,15 @@ def recording(seconds: int) -> str:
     return str(path)
 
 
-def at_pace(samples: np.ndarray, pace: float) -> np.ndarray:
-    return np.asarray(soxr.resample(samples, SAMPLE_RATE_HZ * pace, SAMPLE_RATE_HZ))
+def at_speed(samples: np.ndarray, speed: float) -> np.ndarray:
+    return np.asarray(soxr.resample(samples, SAMPLE_RATE_HZ * speed, SAMPLE_RATE_HZ))
 
 
 def synthetic_takes() -> list[np.ndarray]:
-    """A scrap of the synthetic clip, at ten paces."""
+    """A scrap of the synthetic clip, at ten speeds."""
     word = earsmith.read_audio(earsmith.SYNTHETIC_CLIP)[SAMPLE_RATE_HZ:][:13_000]
-    paces = np.linspace(0.95, 1.05, 10)
-    return [np.pad(at_pace(word, pace), SAMPLE_RATE_HZ // 2) for pace in paces]
+    speeds = np.linspace(0.95, 1.05, 10)
+    return [np.pad(at_speed(word, speed), SAMPLE_RATE_HZ // 2) for speed in speeds]
 
 
 def write_takes() -> list[str]:

@@ -72,7 +72,12 @@ def template_background(
     boosts_q8 = quantise(spectrum_q8.max() - spectrum_q8, 0)
     stretches = np.array_split(speech_q8, len(speech_q8) // STRETCH_FRAMES)
     versions = [
-        np.vstack([sounds.roughen(np.pad(s, [(100, 0), (0, 0)]), rng, quiet=q) for s in stretches])
+        np.vstack(
+            [
+                sounds.add_tilt_and_noise(np.pad(s, [(100, 0), (0, 0)]), rng, quiet=q)
+                for s in stretches
+            ]
+        )
         for q in (True, False)
     ]
     contrast = partial(keyword.contrast, boosts_q8=boosts_q8)

@@ -30,11 +30,11 @@ class Feedback:
         self.commands_db: FloatArray = np.zeros(
             COMMANDS
         )  # the reflex, then the bands from the base
-        self._pace = 1 - np.exp(-step_s / TIME_CONSTANT_S)
+        self._smoothing = 1 - np.exp(-step_s / TIME_CONSTANT_S)
 
     def update(self, rates: FloatArray) -> None:
         drive = (_MEANS @ rates - _ONSET) / (_FULL - _ONSET)
-        self.commands_db += self._pace * (_MAX_DB * drive.clip(0, 1) - self.commands_db)
+        self.commands_db += self._smoothing * (_MAX_DB * drive.clip(0, 1) - self.commands_db)
 
     @property
     def reflex_db(self) -> float:

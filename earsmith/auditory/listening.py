@@ -75,6 +75,6 @@ def amplified(sound: FloatArray, design: Design) -> FloatArray:
     played = device.receiver.model(SAMPLE_RATE_HZ)(output / 32768)[settle:]
     played *= 10 ** (device.output_full_scale_db_spl / 20)
     size = 1 << len(played).bit_length()
-    likeness = np.fft.irfft(np.fft.rfft(played, size) * np.fft.rfft(sound, size).conj())
-    delay = int(np.abs(likeness[: _MAX_DELAY_SAMPLES + 1]).argmax())
+    correlation = np.fft.irfft(np.fft.rfft(played, size) * np.fft.rfft(sound, size).conj())
+    delay = int(np.abs(correlation[: _MAX_DELAY_SAMPLES + 1]).argmax())
     return np.asarray(played[delay : delay + len(sound)], float)

@@ -72,10 +72,10 @@ class Stapedius:
 
 
 @kernel
-def _shelve(pressure: FloatArray, depth: float, pace: float, held: FloatArray) -> FloatArray:
+def _shelve(pressure: FloatArray, depth: float, coefficient: float, held: FloatArray) -> FloatArray:
     passed, state = np.empty(len(pressure)), held[0]
     for t in range(len(pressure)):
-        half_step = pace * (pressure[t] - state)
+        half_step = coefficient * (pressure[t] - state)
         passed[t] = pressure[t] - depth * (state + half_step)
         state += 2 * half_step
     held[0] = state

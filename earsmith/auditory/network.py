@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_softmax
 
 from earsmith.auditory.sound import FEATURES
 from earsmith.fixedpoint.formats import FloatArray
@@ -31,37 +32,43 @@ class Network:
         """Frames x phones for one utterance, with the lag taken out."""
         held = np.pad(frames, ((0, LAG_FRAMES), (0, 0)), "edge")
         rows = self._unfold(held[:, None], np.zeros((1, STATES), np.float32))
-        return _log_softmax(rows[LAG_FRAMES:, 0] @ self.weights[:, STATES:])
+        return np.asarray(log_softmax(rows[LAG_FRAMES:, 0] @ self.weights[:, STATES:], axis=-1))
 
-    def slopes(
-        self, inputs: FloatArray, targets: NDArray[np.intp], state: FloatArray, kept: FloatArray
+    def loss_and_gradient(
+        self,
+        inputs: FloatArray,
+        targets: NDArray[np.intp],
+        state: FloatArray,
+        dropout_mask: FloatArray,
     ) -> tuple[float, FloatArray]:
         """The mean cross-entropy and its gradient, through all of time x batch.
 
-        `state` is carried on in place. `kept` scales what the outputs see of the state (dropout).
+        `state` is carried on in place. `dropout_mask` scales the state as the outputs see it.
         """
         steps, batch = targets.shape
         rows = self._unfold(inputs, state)
-        seen = rows.copy()
-        seen[..., STATE] *= kept
-        seen, scored = seen.reshape(-1, ROWS), np.flatnonzero(targets != NO_TARGET)
+        masked = rows.copy()
+        masked[..., STATE] *= dropout_mask
+        masked, scored = masked.reshape(-1, ROWS), np.flatnonzero(targets != NO_TARGET)
         right = scored, targets.ravel()[scored]
-        log_posteriors = _log_softmax(seen @ self.weights[:, STATES:])
+        log_posteriors = log_softmax(masked @ self.weights[:, STATES:], axis=-1)
         errors = np.zeros_like(log_posteriors)
         errors[scored] = np.exp(log_posteriors[scored])
         errors[right] -= 1
         errors /= targets.size
 
-        # Becomes the slope at the sums that made each step's state.
-        back = (errors @ self.weights[STATE, STATES:].T).reshape(steps, batch, STATES) * kept
-        steepness = 1 - rows[..., STATE] ** 2
+        # Backpropagation through time turns this into the gradient at each step's tanh input.
+        deltas = (errors @ self.weights[STATE, STATES:].T).reshape(
+            steps, batch, STATES
+        ) * dropout_mask
+        tanh_derivative = 1 - rows[..., STATE] ** 2
         recurrent = self.weights[STATE, :STATES].T.copy()
         for t in range(steps - 1, 0, -1):
-            back[t] *= steepness[t]
-            back[t - 1] += back[t] @ recurrent
-        to_state = rows[:-1].reshape(-1, ROWS).T @ back[1:].reshape(-1, STATES)
+            deltas[t] *= tanh_derivative[t]
+            deltas[t - 1] += deltas[t] @ recurrent
+        to_state = rows[:-1].reshape(-1, ROWS).T @ deltas[1:].reshape(-1, STATES)
         loss = -float(log_posteriors[right].sum()) / targets.size
-        return loss, np.hstack([to_state, seen.T @ errors])
+        return loss, np.hstack([to_state, masked.T @ errors])
 
     def _unfold(self, inputs: FloatArray, state: FloatArray) -> FloatArray:
         """[1, input, state] at each step of time x batch. `state` is carried on in place."""
@@ -72,8 +79,3 @@ class Network:
             row[:, STATE] = state
             np.tanh(row @ to_state, out=state)
         return rows
-
-
-def _log_softmax(sums: FloatArray) -> FloatArray:
-    sums = sums - sums.max(axis=-1, keepdims=True)
-    return np.asarray(sums - np.log(np.exp(sums).sum(axis=-1, keepdims=True)))

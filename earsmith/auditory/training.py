@@ -1,4 +1,4 @@
-"""Training the recogniser, by unfolding it in time."""
+"""Training the recogniser, by truncated backpropagation through time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.io.documents import check
 from earsmith.io.files import StrPath
 from earsmith.io.progress import Progress, Tally
+from earsmith.learning.adam import Adam
 from earsmith.stimuli.mixing import seeded
 
 # Scarce speech is played several times, each in another voice, colour and level.
@@ -83,7 +84,7 @@ def train_seeds(
         raise EarsmithError(
             f"the labels hold {len(phones)} different phones; give from 2 to {MAX_PHONES}"
         )
-    lesson = _Lesson.hear(utterances, hearing, phones, tally)
+    training_set = _TrainingSet.of(utterances, hearing, phones, tally)
     pair_counts = np.zeros((len(phones), len(phones)), int)
     for first, second in (pair for each in utterances for pair in pairwise(each.segments)):
         if UNSCORED not in (first.phone, second.phone):
@@ -91,15 +92,17 @@ def train_seeds(
     shared = {
         "hearing": hearing.name,
         "phones": phones,
-        "frame_counts": [int(np.sum(lesson.targets == index)) for index in range(len(phones))],
+        "frame_counts": [
+            int(np.sum(training_set.targets == index)) for index in range(len(phones))
+        ],
         "pair_counts": pair_counts.tolist(),
-        "mean": lesson.mean.astype(float).round(5).tolist(),
-        "whitening": lesson.whitening.astype(float).round(5).tolist(),
+        "mean": training_set.mean.astype(float).round(5).tolist(),
+        "whitening": training_set.whitening.astype(float).round(5).tolist(),
     }
     minutes = sum(each.seconds for each in utterances) / 60
     recognisers = []
     for seed, rng in zip(seeds, generators, strict=True):
-        weights = _fit(lesson, len(phones), steps, rng, tally).weights
+        weights = _fit(training_set, len(phones), steps, rng, tally).weights
         own = {
             "description": f"Trained on {len(utterances)} recordings ({minutes:.1f} min) "
             f"for {steps} steps, with seed {seed}.",
@@ -114,7 +117,7 @@ def _plays(utterances: Sequence[Utterance]) -> int:
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _TrainingSet:
     """Every play of every utterance, end to end."""
 
     inputs: FloatArray  # whitened
@@ -124,7 +127,7 @@ class _Lesson:
     whitening: FloatArray
 
     @classmethod
-    def hear(
+    def of(
         cls, utterances: Sequence[Utterance], hearing: Hearing, phones: list[str], tally: Tally
     ) -> Self:
         rng = np.random.default_rng(0)
@@ -164,32 +167,32 @@ def _targets(
 
 
 def _fit(
-    lesson: _Lesson, phones: int, steps: int, rng: np.random.Generator, tally: Tally
+    training_set: _TrainingSet, phones: int, steps: int, rng: np.random.Generator, tally: Tally
 ) -> Network:
-    """Adam with weight decay, on streams that carry their state from one step to the next."""
+    """Adam with weight decay and a clipped gradient, on streams that keep their state."""
     network = Network.random(phones, rng)
-    weights, frames = network.weights, len(lesson.inputs)
-    mean, square = np.zeros_like(weights), np.zeros_like(weights)
+    weights, frames = network.weights, len(training_set.inputs)
+    adam = Adam(weights)
     places = rng.integers(frames, size=BATCH)
     state, shift = np.zeros((BATCH, STATES), np.float32), np.zeros((BATCH, FEATURES), np.float32)
     ticks = tally.count(range(0, steps, _STEPS_PER_TICK))
     for step in (step for first in ticks for step in range(steps)[first : first + _STEPS_PER_TICK]):
         jumps = np.flatnonzero(rng.random(BATCH) < JUMP_CHANCE)
         places[jumps], state[jumps] = rng.integers(frames, size=len(jumps)), 0
-        one, another = rng.choice(lesson.voices, (2, len(jumps)))
+        one, another = rng.choice(training_set.voices, (2, len(jumps)))
         shift[jumps] = VOICE_SHIFT * (one - another)
 
         rows = (places + np.arange(UNFOLDED_FRAMES)[:, None]) % frames
         places += UNFOLDED_FRAMES
         noise = (rng.random((*rows.shape, FEATURES), np.float32) - 0.5) * (INPUT_NOISE * 12**0.5)
-        kept = np.divide(rng.random((BATCH, STATES)) > DROPOUT, 1 - DROPOUT, dtype=np.float32)
-        inputs = lesson.inputs[rows] + shift + noise
-        _, slope = network.slopes(inputs, lesson.targets[rows], state, kept)
+        active = rng.random((BATCH, STATES)) > DROPOUT
+        dropout_mask = np.divide(active, 1 - DROPOUT, dtype=np.float32)
+        inputs = training_set.inputs[rows] + shift + noise
+        _, gradient = network.loss_and_gradient(
+            inputs, training_set.targets[rows], state, dropout_mask
+        )
 
-        slope /= max(1.0, float(np.linalg.norm(slope)))
-        mean += 0.1 * (slope - mean)
-        square += 0.01 * (slope**2 - square)
-        rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
-        size = np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-8
-        weights -= rate * (mean / size + WEIGHT_DECAY * weights)
+        gradient /= max(1.0, float(np.linalg.norm(gradient)))
+        schedule = min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
+        weights -= LEARNING_RATE * schedule * (adam.step(gradient) + WEIGHT_DECAY * weights)
     return network

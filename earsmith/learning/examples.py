@@ -1,7 +1,7 @@
 """Labelled stretches of audio to learn from, as the integer front end hears them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import TypeAlias
 
@@ -12,11 +12,11 @@ from earsmith.fixedpoint.blocks.frontend import FRAME, band_levels, frontend, le
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, Block, Pipeline
-from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stage import Stage
 from earsmith.fixedpoint.stages.level_gate import LevelGate
 from earsmith.fixedpoint.stages.spectrum import LEVEL_BANDS
 from earsmith.io.progress import Tally
+from earsmith.learning.probe import Probe
 from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli import augment
@@ -74,11 +74,8 @@ def listen(
 
 def outputs(examples: Examples, front: Pipeline, stages: Sequence[Stage]) -> Iterator[IntArray]:
     """For each example, the last stage's output at each of its steps, from a reset."""
-    pipeline = replace(front, blocks=(Block("features", tuple(stages)),))
-    (field,), schedule = stages[-1].outputs, stages[-1].schedule
-    for levels_q8 in examples.levels_q8:
-        ticks = Simulator(pipeline).run_levels(levels_q8, [field])[field]
-        yield ticks[schedule.phase :: schedule.period]
+    probe, (field,) = Probe(front, Block("features", stages)), stages[-1].outputs
+    return (probe.on_levels(levels_q8, field) for levels_q8 in examples.levels_q8)
 
 
 def variants(

@@ -9,7 +9,7 @@ from earsmith.fixedpoint.jit import kernel
 
 
 class Posteriors(NamedTuple):
-    """Occupancy and moves are also the log likelihood's slopes in the tables' logarithms."""
+    """Occupancy and moves are also the log likelihood's gradient in the log probabilities."""
 
     log_likelihood: FloatArray  # [example, model]
     occupancy: FloatArray  # [example, step, model, state]

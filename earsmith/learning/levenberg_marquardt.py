@@ -60,11 +60,11 @@ def choose(
     return min((fit(training, neurons, rng) for neurons in sizes), key=validation.squared_error)
 
 
-def slopes(network: Network, inputs: FloatArray) -> FloatArray:
-    """[example, weight]: the output's slope along `hidden`, row by row, and then `output`."""
+def output_jacobian(network: Network, inputs: FloatArray) -> FloatArray:
+    """[example, weight]: the output's derivative by `hidden`, row by row, then by `output`."""
     active, ones = network.activations(inputs), np.ones((len(inputs), 1))
-    along_sums = active * (1 - active) * network.output[:-1]
-    inner = along_sums[:, :, None] * np.hstack([inputs, ones])[:, None, :]
+    by_sums = active * (1 - active) * network.output[:-1]
+    inner = by_sums[:, :, None] * np.hstack([inputs, ones])[:, None, :]
     return np.hstack([inner.reshape(len(inputs), -1), active, ones])
 
 
@@ -82,17 +82,17 @@ def _minimise(task: Task, neurons: int, rng: np.random.Generator) -> Network:
     decay, damping = _FIRST_DECAY, 1.0
     for step in range(MOST_STEPS):
         errors = task.errors(network(weights))
-        jacobian = np.sqrt(task.shares)[:, None] * slopes(network(weights), task.inputs)
-        curvatures, axes = np.linalg.eigh(jacobian.T @ jacobian)
-        curvatures = np.maximum(curvatures, 0)
+        jacobian = np.sqrt(task.shares)[:, None] * output_jacobian(network(weights), task.inputs)
+        eigenvalues, eigenvectors = np.linalg.eigh(jacobian.T @ jacobian)
+        eigenvalues = np.maximum(eigenvalues, 0)
         if step:  # The errors of the random start say nothing about the noise in the data.
-            determined = np.sum(curvatures / (curvatures + decay))
+            determined = np.sum(eigenvalues / (eigenvalues + decay))
             noise = errors @ errors / max(count - determined, 1)
             decay = max(float(noise * determined / (weights @ weights + 1e-12)), 1e-4)
-        downhill = axes.T @ (jacobian.T @ errors - decay * weights)
+        descent = eigenvectors.T @ (jacobian.T @ errors - decay * weights)
         before = objective(weights)
         while True:
-            moved = weights + axes @ (downhill / (curvatures + decay + damping))
+            moved = weights + eigenvectors @ (descent / (eigenvalues + decay + damping))
             if (after := objective(moved)) < before:
                 break
             if (damping := damping * 10) > _MOST_DAMPING:

@@ -32,8 +32,8 @@ def fit(
     """
     centre = features.mean(axis=0)
     inputs = (features - centre) / spreads
-    right = np.eye(classes.max() + 1)[classes]
-    shapes = [(rows, n + 1) for n, rows in pairwise([len(centre), *hidden, right.shape[1]])]
+    targets = np.eye(classes.max() + 1)[classes]
+    shapes = [(rows, n + 1) for n, rows in pairwise([len(centre), *hidden, targets.shape[1]])]
     ends = np.cumsum([rows * columns for rows, columns in shapes])
 
     def unpack(values: FloatArray) -> list[Layer]:
@@ -41,18 +41,20 @@ def fit(
         return [Layer(table[:, :-1], table[:, -1]) for table in tables]
 
     def loss(values: FloatArray) -> tuple[float, FloatArray]:
-        layers, seen = unpack(values), [inputs]
+        layers, activations = unpack(values), [inputs]
         for weights, biases in layers[:-1]:
-            seen.append(np.maximum(seen[-1] @ weights.T + biases, 0))
-        logarithms = log_softmax(seen[-1] @ layers[-1].weights.T + layers[-1].biases, axis=1)
-        total = -np.vdot(right, logarithms) / len(right)
-        pull, slopes = (np.exp(logarithms) - right) / len(right), []
-        for (weights, _), x in zip(layers[::-1], seen[::-1], strict=True):
+            activations.append(np.maximum(activations[-1] @ weights.T + biases, 0))
+        logits = activations[-1] @ layers[-1].weights.T + layers[-1].biases
+        log_probabilities = log_softmax(logits, axis=1)
+        total = -np.vdot(targets, log_probabilities) / len(targets)
+        error, gradients = (np.exp(log_probabilities) - targets) / len(targets), []
+        for (weights, _), x in zip(layers[::-1], activations[::-1], strict=True):
             total += ridge * np.vdot(weights, weights)
-            slopes.append(np.column_stack([pull.T @ x + 2 * ridge * weights, pull.sum(axis=0)]))
+            by_weights = error.T @ x + 2 * ridge * weights
+            gradients.append(np.column_stack([by_weights, error.sum(axis=0)]))
             if x is not inputs:
-                pull = (pull @ weights) * (x > 0)
-        return float(total), np.concatenate([slope.ravel() for slope in slopes[::-1]])
+                error = (error @ weights) * (x > 0)
+        return float(total), np.concatenate([each.ravel() for each in gradients[::-1]])
 
     start = rng.normal(0, 0.3, ends[-1]) if hidden else np.zeros(ends[-1])
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS})

@@ -233,7 +233,7 @@ class AgcSettings(BlockSpec):
         selectors = []
         for block, own in labels.items():
             # A scene lasts, and comes back by itself; a word is said once, and on purpose.
-            lasts = classifiers[block].scores_q8 is not None
+            lasts = not classifiers[block].momentary
             if lasts and (stepping := self.volume.keys() & own):
                 raise EarsmithError(
                     f"agc.volume: each return of {min(stepping)!r} would step the volume again; "

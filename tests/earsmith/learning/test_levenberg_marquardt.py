@@ -1,7 +1,7 @@
 import numpy as np
 
 from earsmith.fixedpoint.blocks.mlp import Network
-from earsmith.learning.levenberg_marquardt import Task, choose, fit, slopes
+from earsmith.learning.levenberg_marquardt import Task, choose, fit, output_jacobian
 
 
 def ring(count, seed):
@@ -10,7 +10,7 @@ def ring(count, seed):
     return Task(points * [1000, 0.001] + [5000, 0], np.hypot(*points.T) < 1.2)
 
 
-def test_the_slopes_are_those_of_finite_differences():
+def test_the_jacobian_matches_finite_differences():
     rng = np.random.default_rng(0)
     weights, inputs = rng.normal(size=13), rng.normal(size=(5, 2))
 
@@ -21,7 +21,7 @@ def test_the_slopes_are_those_of_finite_differences():
         network(weights + 1e-6 * axis)(inputs) - network(weights)(inputs) for axis in np.eye(13)
     ]
     np.testing.assert_allclose(
-        slopes(network(weights), inputs), np.array(steps).T / 1e-6, atol=1e-5
+        output_jacobian(network(weights), inputs), np.array(steps).T / 1e-6, atol=1e-5
     )
 
 

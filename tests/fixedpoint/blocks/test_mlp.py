@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import earsmith
-from earsmith.blocks.scene.training.mlp import Ear
+from earsmith.blocks.scene.training.mlp import FeatureExtractor
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import verify
 from earsmith.fixedpoint.blocks import mlp
@@ -29,7 +29,7 @@ def test_the_features_of_a_tone(db_spl, full_scale_db_spl):
     """Bin 11 is in the band of bins 10 and 11, and leaks into the next."""
     amplitude = 32768 * 2**0.5 * 10 ** ((db_spl - full_scale_db_spl) / 20)
     tone = np.rint(amplitude * np.sin(2 * np.pi * 11 / 128 * np.arange(16000))).astype(np.int16)
-    centroid, wobble, loudness, flutter = Ear(full_scale_db_spl)(tone)
+    centroid, wobble, loudness, flutter = FeatureExtractor(full_scale_db_spl)(tone)
     assert centroid == pytest.approx(11, abs=0.7)
     assert loudness == pytest.approx(10 ** (0.023 * (db_spl - 110)), rel=0.035)
     assert max(wobble, flutter) < 0.001

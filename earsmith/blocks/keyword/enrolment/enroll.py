@@ -90,9 +90,9 @@ def _fit(takes: Sequence[Take], recipe: str, own_q8: IntArray) -> _Fitted:
         detector = thesis.fit(takes, background.thesis, sounds, own_q8, rng)
     else:
         detector = templates.fit(takes, background.default, sounds, own_q8, rng)
-    marks = threshold.Landmarks.of(detector, takes, sounds, own_q8)
-    level = marks.threshold(threshold.TOWARDS_TAKES[type(detector)])
-    return _Fitted(detector, level, marks.takes[0])
+    statistics = threshold.ScoreStatistics.of(detector, takes, sounds, own_q8)
+    level = statistics.threshold(threshold.TOWARDS_TAKES[type(detector)])
+    return _Fitted(detector, level, statistics.takes[0])
 
 
 def _without_the_word(

@@ -1,7 +1,6 @@
 """Running parts of the keyword block on band levels, in the simulator."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,14 +10,13 @@ from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.blocks.keyword import Wiring
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, SAMPLE_RATE_HZ, Block
-from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stage import Field, Schedule
 from earsmith.fixedpoint.stages.spectrum import SIZE
+from earsmith.learning.probe import Probe
 
 FRAMES_PER_S = SAMPLE_RATE_HZ // SIZE  # 2.3% fewer in a design at 15,625 Hz
 
 _FRONT = frontend()
-_CHUNK_FRAMES = 2**13  # whole cycles of the schedule
 
 
 def listen(
@@ -27,15 +25,7 @@ def listen(
     """The field that `tap` wires up, from power-on: at each of its steps, or of `schedule`'s."""
     wiring = Wiring(_FRONT)
     field = tap(wiring)
-    pipeline = replace(_FRONT, blocks=(Block("keyword", wiring.stages),))
-    steps = schedule or pipeline.writers[field].schedule
-    simulator = Simulator(pipeline)
-    return np.concatenate(
-        [
-            simulator.run_levels(chunk, [field])[field][steps.phase :: steps.period].copy()
-            for chunk in np.split(levels_q8, range(_CHUNK_FRAMES, len(levels_q8), _CHUNK_FRAMES))
-        ]
-    )
+    return Probe(_FRONT, Block("keyword", wiring.stages)).on_levels(levels_q8, field, schedule)
 
 
 def frames_per_step(schedule: Schedule) -> int:

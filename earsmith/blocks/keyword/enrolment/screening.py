@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from earsmith.blocks.keyword.enrolment.background import shipped_background, shipped_sounds
-from earsmith.blocks.keyword.enrolment.likeness import likeness, variety_db
+from earsmith.blocks.keyword.enrolment.similarity import similarity, variety_db
 from earsmith.blocks.keyword.enrolment.takes import MAX_AT_RAIL, Take, find_takes, strongest
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
@@ -18,10 +18,10 @@ MIN_TAKES, ADVISED_TAKES, MAX_TAKES = 5, 8, 100
 MAX_RECORDING_S = 600
 SHORT_WORD_S, LONGEST_WORD_S = 0.45, 2.0
 
-# Real takes of a word have a median likeness of 0.49 or more, and many words or scraps of speech
+# Real takes of a word have a median similarity of 0.49 or more, and many words or scraps of speech
 # 0.43 or less. Two words with much the same vowels can be as alike as one word said in two ways.
-ONE_WORD_LIKENESS = 0.46
-ODD_LIKENESS, ODD_SHARE = 0.39, 0.65  # a take is odd below either; the share is of the median
+ONE_WORD_SIMILARITY = 0.46
+ODD_SIMILARITY, ODD_SHARE = 0.39, 0.65  # a take is odd below either; a share of the median
 MOST_ODD = 1 / 3
 STEADY_DB = 1.5
 BLURRED_DB = 16  # clear takes fall by 17 dB or more, and those from across a room by 15 or less
@@ -89,15 +89,15 @@ def screen(
     _require_count(len(takes), warnings=warnings)
 
     # The prominent sounds say what the word is, however many breaths and coughs lie between.
-    judges = np.array([take in prominent for take in takes])
-    judges |= judges.sum() < 2
-    if median(map(variety_db, compress(takes, judges))) < STEADY_DB:
+    references = np.array([take in prominent for take in takes])
+    references |= references.sum() < 2
+    if median(map(variety_db, compress(takes, references))) < STEADY_DB:
         raise EarsmithError("the takes are steady sounds, not a word; record the word being said")
-    pairs = likeness(takes, shipped_background().default, shipped_sounds(), rng)
-    alike = np.nanmedian(pairs[:, judges], axis=1)
-    usual = float(np.median(alike[judges]))
-    odd = alike < max(ODD_LIKENESS, ODD_SHARE * usual)
-    if usual < ONE_WORD_LIKENESS or odd[judges].mean() > MOST_ODD:
+    pairs = similarity(takes, shipped_background().default, shipped_sounds(), rng)
+    similarities = np.nanmedian(pairs[:, references], axis=1)
+    usual = float(np.median(similarities[references]))
+    odd = similarities < max(ODD_SIMILARITY, ODD_SHARE * usual)
+    if usual < ONE_WORD_SIMILARITY or odd[references].mean() > MOST_ODD:
         raise EarsmithError(
             "the takes do not sound like one word; say the same word each time, in a quiet place, "
             "with a pause between takes"

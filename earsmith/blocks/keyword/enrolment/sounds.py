@@ -30,7 +30,9 @@ class Sounds:
     def not_speech_q8(self) -> IntArray:
         return np.vstack([*self.noises_q8, *self.music_q8])
 
-    def roughen(self, levels_q8: IntArray, rng: np.random.Generator, *, quiet: bool) -> IntArray:
+    def add_tilt_and_noise(
+        self, levels_q8: IntArray, rng: np.random.Generator, *, quiet: bool
+    ) -> IntArray:
         """As another microphone would hear it over one of the noises."""
         slope = rng.normal(0, TILT_LOG2_PER_BAND) * np.arange(BANDS, dtype=np.float32)
         power = _power(levels_q8) * np.exp2(slope)

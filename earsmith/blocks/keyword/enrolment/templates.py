@@ -1,5 +1,6 @@
 """The default recipe: average the takes into a chain of patterns, then train it on near misses.
 
+The near misses are hard negatives, mined afresh in each round from sound that is not the word.
 Scores are in nats. A pattern is a row of weights on the whitened features and on a constant 1.
 """
 
@@ -9,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earsmith.blocks.keyword.enrolment.augmentation import AugmentedTakes, augment, jumble
 from earsmith.blocks.keyword.enrolment.background import TemplateBackground
 from earsmith.blocks.keyword.enrolment.listening import frames_per_step, listen, peaks
-from earsmith.blocks.keyword.enrolment.rehearsal import Rehearsal, jumble, rehearse
 from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.blocks.keyword.enrolment.warping import MAX_GAP, best_paths, gap_penalties, warp
@@ -36,7 +37,7 @@ TAKES_WEIGHT = 100  # of all takes together, in near misses
 SOFTNESS_NATS = 1  # per state: the margin that the loss asks for
 JUMBLE_WEIGHT = 0.5  # they come nearest of all, and would drown the other near misses
 NOT_SPEECH_NATS = 2  # per state: an extra margin, as real noise and music vary more than drawn
-STIFFNESS = 15  # over the number of states: how firmly the averages hold
+RIDGE = 15  # over the number of states: the penalty on moving away from the averages
 
 MATCH_PER_NAT = 128  # less, if a word's weights would not fit
 
@@ -83,9 +84,9 @@ def patterns(means: FloatArray) -> FloatArray:
     return np.concatenate([means, -(means**2).sum(axis=-1, keepdims=True) / 2], axis=-1)
 
 
-def word_steps(rehearsal: Rehearsal) -> tuple[IntArray, IntArray]:
+def word_steps(augmented: AugmentedTakes) -> tuple[IntArray, IntArray]:
     """The first and the last step of each word. Features lag their frames by one step."""
-    first, last = (frames // STEP_FRAMES + 1 for frames in (rehearsal.starts, rehearsal.ends))
+    first, last = (frames // STEP_FRAMES + 1 for frames in (augmented.starts, augmented.ends))
     return first - BEFORE_STEPS, last
 
 
@@ -99,8 +100,8 @@ def windows(points: FloatArray, ends: IntArray, length: int) -> FloatArray:
     return np.asarray(points.take(ends[:, None] + np.arange(1 - length, 1), axis=0, mode="clip"))
 
 
-class _Foil(NamedTuple):
-    """Sound that is not the word."""
+class _Negatives(NamedTuple):
+    """Negative examples: sound that is not the word."""
 
     points: FloatArray
     weight: float = 1
@@ -114,8 +115,8 @@ def fit(
     own_speech_q8: IntArray,
     rng: np.random.Generator,
 ) -> Templates:
-    space, rehearsal = Space(background), rehearse(takes, sounds, rng, NOISY)
-    points, (first, last) = space.points(rehearsal.levels_q8), word_steps(rehearsal)
+    space, augmented = Space(background), augment(takes, sounds, rng, NOISY)
+    points, (first, last) = space.points(augmented.levels_q8), word_steps(augmented)
     steps = float(np.median(last - first))
     count = 2 * min(round(steps / STEPS_PER_STATE / 2), MAX_STATES // 2)
     penalties, longest = gap_penalties(steps / (count - 1)), MAX_GAP * count
@@ -132,13 +133,13 @@ def fit(
     for _ in range(AVERAGING_PASSES):
         average = patterns(align(words, average, 2 * END_SLACK_STEPS)[1].mean(axis=0)[:, :-1])
 
-    foils = [
-        _Foil(space.points(sounds.speech_q8)),
-        _Foil(space.points(sounds.not_speech_q8), margin=NOT_SPEECH_NATS * count),
-        _Foil(space.points(jumble(takes, sounds, rng)), weight=JUMBLE_WEIGHT),
+    negatives = [
+        _Negatives(space.points(sounds.speech_q8)),
+        _Negatives(space.points(sounds.not_speech_q8), margin=NOT_SPEECH_NATS * count),
+        _Negatives(space.points(jumble(takes, sounds, rng)), weight=JUMBLE_WEIGHT),
     ]
     if len(own_speech_q8):
-        foils.append(_Foil(space.points(own_speech_q8)))
+        negatives.append(_Negatives(space.points(own_speech_q8)))
     change = np.zeros_like(average)
 
     def evidence(examples: FloatArray, slack: int) -> FloatArray:
@@ -149,12 +150,12 @@ def fit(
 
     misses, weights = [], []
     for rounds in range(1, ROUNDS + 1):
-        for foil in foils:
-            scores = warp(space.terms(foil.points, average + change), penalties)[:, -1]
-            found = evidence(windows(foil.points, peaks(scores, NEAR_MISSES, count), longest), 1)
-            found[:, 0] += foil.margin
+        for sound in negatives:
+            scores = warp(space.terms(sound.points, average + change), penalties)[:, -1]
+            found = evidence(windows(sound.points, peaks(scores, NEAR_MISSES, count), longest), 1)
+            found[:, 0] += sound.margin
             misses.append(found)
-            weights.append(np.full(len(found), foil.weight))
+            weights.append(np.full(len(found), sound.weight))
         hits = evidence(words, 2 * END_SLACK_STEPS)
         change = _separate(hits, np.vstack(misses), np.concatenate(weights) / rounds, count)
     return space.detector(average + change, penalties)
@@ -163,25 +164,26 @@ def fit(
 def _separate(
     hits: FloatArray, misses: FloatArray, miss_weights: FloatArray, states: int
 ) -> FloatArray:
-    """The small change of patterns that best parts the two: ridge logistic regression."""
+    """The small change of patterns that best separates the two: ridge logistic regression."""
     both = np.vstack([hits, misses]).astype(float) / (SOFTNESS_NATS * states)
-    scores, slopes = both[:, 0], both[:, 1:]
+    scores, features = both[:, 0], both[:, 1:]
     is_hit = np.arange(len(both)) < len(hits)
     weights = np.append(np.full(len(hits), TAKES_WEIGHT / len(hits)), miss_weights)
-    # The last unknown is the boundary, which is all but free to move.
-    slopes = np.column_stack([slopes, np.ones(len(both))])
-    ridge = np.append(np.full(slopes.shape[1] - 1, STIFFNESS / states), 1e-2)
+    # The last unknown is the boundary, which has almost no penalty.
+    features = np.column_stack([features, np.ones(len(both))])
+    ridge = np.append(np.full(features.shape[1] - 1, RIDGE / states), 1e-2)
     scores -= (np.percentile(scores[is_hit], 10) + np.percentile(scores[~is_hit], 90)) / 2
 
     def loss(change: FloatArray) -> float:
-        margins = np.where(is_hit, 1, -1) * (scores + slopes @ change)
+        margins = np.where(is_hit, 1, -1) * (scores + features @ change)
         return float(weights @ np.logaddexp(0, -margins) + ridge @ change**2 / 2)
 
     change = np.zeros(len(ridge))
     for _ in range(NEWTON_STEPS):
-        belief = (1 + np.tanh((scores + slopes @ change) / 2)) / 2
-        gradient = (weights * (belief - is_hit)) @ slopes + ridge * change
-        spread = slopes * np.sqrt(weights * belief * (1 - belief))[:, None]
-        step = np.linalg.solve(spread.T @ spread + np.diag(ridge), gradient)
+        probability = (1 + np.tanh((scores + features @ change) / 2)) / 2
+        gradient = (weights * (probability - is_hit)) @ features + ridge * change
+        weighted = features * np.sqrt(weights * probability * (1 - probability))[:, None]
+        hessian = weighted.T @ weighted + np.diag(ridge)
+        step = np.linalg.solve(hessian, gradient)
         change = min((change - step / 2**halvings for halvings in range(8)), key=loss)
     return change[:-1].reshape(states, -1).astype(np.float32)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from earsmith.blocks.keyword.enrolment.augmentation import augment
 from earsmith.blocks.keyword.enrolment.background import ErgodicHmm, HmmBackground
 from earsmith.blocks.keyword.enrolment.listening import FRAMES_PER_S, frames_per_step, listen
-from earsmith.blocks.keyword.enrolment.rehearsal import rehearse
 from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.fixedpoint.blocks.keyword import HALVES, Hmms, cepstral_features
@@ -42,9 +42,9 @@ def fit(
         features = listen(levels_q8, lambda wiring: cepstral_features(wiring, gains_q15))
         return codewords(features, codebook)
 
-    rehearsal = rehearse(takes, sounds, rng, [False] * REPEATS)
-    observed = observe(rehearsal.levels_q8)
-    words = cut_words(observed, rehearsal.starts // STEP_FRAMES, rehearsal.ends // STEP_FRAMES + 2)
+    augmented = augment(takes, sounds, rng, [False] * REPEATS)
+    observed = observe(augmented.levels_q8)
+    words = cut_words(observed, augmented.starts // STEP_FRAMES, augmented.ends // STEP_FRAMES + 2)
     speech = _arrays(background.speech)
     if len(own_speech_q8):
         others_q8 = sounds.speech_q8[: max(SPEECH_FRAMES - len(own_speech_q8), 0)]

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from earsmith.blocks.keyword.enrolment.augmentation import augment
 from earsmith.blocks.keyword.enrolment.listening import FRAMES_PER_S, frames_per_step, listen, peaks
-from earsmith.blocks.keyword.enrolment.rehearsal import rehearse
 from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.fixedpoint.blocks.keyword import TRIGGER, Hmms, Templates
@@ -36,19 +36,19 @@ def scores(detector: Templates | Hmms, levels_q8: IntArray) -> IntArray:
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class ScoreStatistics:
     """The scores that a threshold is placed among."""
 
     speech: float  # the mean of the best in drawn speech, or the best in the wearer's
     least: float  # the best of any other sound, or what speech reaches at ALARMS_PER_HOUR
-    takes: IntArray  # [rehearsal, take]; the first rehearsal is in quiet
+    takes: IntArray  # [repeat, take]; the first repeat is in quiet
 
     @classmethod
     def of(
         cls, detector: Templates | Hmms, takes: Sequence[Take], sounds: Sounds, own_q8: IntArray
     ) -> Self:
-        rehearsal = rehearse(takes, sounds, np.random.default_rng(1), NOISY[type(detector)])
-        said, ends = scores(detector, rehearsal.levels_q8), rehearsal.ends // STEP_FRAMES
+        augmented = augment(takes, sounds, np.random.default_rng(1), NOISY[type(detector)])
+        said, ends = scores(detector, augmented.levels_q8), augmented.ends // STEP_FRAMES
         best = [said[end - END_STEPS : end + END_STEPS].max() for end in ends]
 
         heard = scores(detector, sounds.trial_speech_q8)

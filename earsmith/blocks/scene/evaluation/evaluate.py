@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Any, TypeVar
 
@@ -18,13 +18,13 @@ from earsmith.design import Design, DesignSource
 from earsmith.fixedpoint.blocks.mlp import LABELS as MLP_LABELS
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, TICK_SAMPLES
-from earsmith.fixedpoint.simulator import Simulator
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ
 from earsmith.io.files import StrPath
 from earsmith.io.progress import Progress, Tally
+from earsmith.learning.probe import Probe
 from earsmith.recordings.dataset import Dataset, plain_name
 from earsmith.stimuli.clips import Clips, clip_classes
-from earsmith.stimuli.mixing import SPEECH, Pcm, load_sounds, sampled_at, scene_label, seeded
+from earsmith.stimuli.mixing import SPEECH, Pcm, load_sounds, scene_label, seeded
 from earsmith.stimuli.trials import TRIAL_S, AsRecorded, Protocol, Stimuli, repeats
 
 MAX_TRIALS = 1_000_000
@@ -42,13 +42,13 @@ class Listener:
         front = model.front_end()
         block = model.block(front, full_scale_db_spl)
         self.labels, self.tick_s = model.labels, front.tick_s
-        self._pipeline = replace(front, blocks=(block,))
-        self._label = self._pipeline.classifiers[block.name].label
+        assert block.classifier is not None
+        self._probe, self._label = Probe(front, block), block.classifier.label
 
     def decisions(self, audio: Pcm) -> IntArray:
         """The index of the label after each tick, or -1 before the first."""
-        ticks = sampled_at(audio, self._pipeline.sample_rate_hz).reshape(-1, TICK_SAMPLES)
-        return Simulator(self._pipeline).run(ticks, [self._label])[self._label][:, 0]
+        (labels,) = self._probe.on_audio(audio, [self._label])
+        return labels[:, 0]
 
     def trial(self, scene: str, recording: str, audio: Pcm) -> Trial:
         decided = self.decisions(audio)[-1]
@@ -136,7 +136,7 @@ def evaluate_scene(
     full_scale_db_spl = loaded.settings.audio.input_full_scale_db_spl
     listener = Listener(_model(model, loaded), full_scale_db_spl)
     dataset = Dataset.open(data).on_channel(channel)
-    scenes, used, stimuli = _material(
+    scenes, used, stimuli = _test_set(
         dataset, listener.labels, split, trials, full_scale_db_spl, as_recorded
     )
 
@@ -149,8 +149,10 @@ def evaluate_scene(
                 "with the scene clean_speech, without --as-recorded"
             )
         usual = [name for name in UNFAMILIAR_CLASSES if name in dataset.classes.keys() - scenes]
-        strange = load_sounds(dataset.only(unfamiliar or usual, split), Tally(), mixed=True)
-        further = conditions(stimuli.sounds, strange, full_scale_db_spl)
+        unfamiliar_sounds = load_sounds(
+            dataset.only(unfamiliar or usual, split), Tally(), mixed=True
+        )
+        further = conditions(stimuli.sounds, unfamiliar_sounds, full_scale_db_spl)
 
     pairs = [(a, b) for a, b in permutations(scenes, 2) if scenes[a] != scenes[b]] * repeats(trials)
     steps = len(pairs) + sum(stimuli.count(name) + stimuli.stay_count(name) for name in scenes)
@@ -171,7 +173,7 @@ def evaluate_scene(
     )
 
 
-def _material(
+def _test_set(
     data: Dataset,
     labels: Sequence[str],
     split: str,
@@ -179,7 +181,8 @@ def _material(
     full_scale_db_spl: float,
     as_recorded: bool,
 ) -> tuple[dict[str, str], list[str], Stimuli | Clips]:
-    """The label that each stimulus should get, the classes that they are made of, and them."""
+    """Each scene's expected label, the classes of `data` that are used, and the test stimuli."""
+    # The labels decide the protocol: any kind of model that has the MLP's is scored on its clips.
     if set(labels) == set(MLP_LABELS) and not as_recorded and SPEECH in data.classes:
         used = clip_classes(data)
         if SPEECH in used:

@@ -3,18 +3,20 @@
 Maximum likelihood spends codewords and states on the speech, which all scenes share. This
 criterion spends them on what differs: the small fluctuations in the gaps of the speech.
 
-The choice of codeword has no slope, so it starts as a softmax over closeness and is sharpened
-step by step. The last steps use the true choice, and move only the HMMs.
+The choice of codeword is not differentiable, so it starts as a softmax over closeness and is
+annealed. The last steps use the nearest codeword, and move only the HMMs.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.progress import Tally
+from earsmith.learning.adam import Adam
 from earsmith.learning.examples import Examples
-from earsmith.learning.hmm import forward_backward, normalise
+from earsmith.learning.hmm import forward_backward
 from earsmith.learning.quantiser import Quantiser, closeness, lloyd
 
 BATCH = 48
@@ -23,10 +25,6 @@ EVIDENCE_WEIGHT = 0.15  # successive codewords overlap, so likelihoods overstate
 SHARPNESS = (2.0, 12.0)  # of the softmax, first and last, for features of unit variance
 SOFT_SHARE = 0.8  # of the steps
 EMISSION_SPAN = 6.0  # in nats, within one state
-
-
-def softmax(logits: FloatArray) -> FloatArray:
-    return normalise(np.exp(logits - logits.max(axis=-1, keepdims=True)))
 
 
 @dataclass
@@ -43,15 +41,21 @@ class Network:
         hmms = [self.transition_logits, self.emission_logits]
         return [*hmms, front.codebook, front.taps, front.cepstra]
 
-    def slopes(self, batch: Examples, sharpness: float | None) -> tuple[float, list[FloatArray]]:
-        """The summed log probability of the right scenes, and its slopes in `tables`.
+    def probabilities(self) -> tuple[FloatArray, FloatArray]:
+        """The transitions and the emissions."""
+        return softmax(self.transition_logits, axis=-1), softmax(self.emission_logits, axis=-1)
 
-        Without a `sharpness` the nearest codeword is taken, and only the HMMs have slopes.
+    def score_and_gradients(
+        self, batch: Examples, sharpness: float | None
+    ) -> tuple[float, list[FloatArray]]:
+        """The summed log probability of the right scenes, and its gradient for each table.
+
+        Without a `sharpness` the nearest codeword is taken, and only the HMMs get gradients.
         """
         front = self.quantiser
         cepstra = front.project(batch.levels_q8)
         features = front.deltas(cepstra).reshape(-1, len(front.cepstra))
-        transitions, emissions = softmax(self.transition_logits), softmax(self.emission_logits)
+        transitions, emissions = self.probabilities()
         scenes, states, codewords = emissions.shape
         log_emissions = np.log(emissions).reshape(-1, codewords)
 
@@ -67,23 +71,23 @@ class Network:
 
         observed = np.exp(shares.T @ log_emissions.T).reshape(len(cepstra), -1, scenes, states)
         found = forward_backward(observed, transitions)
-        beliefs = softmax(EVIDENCE_WEIGHT * found.log_likelihood)
+        posteriors = softmax(EVIDENCE_WEIGHT * found.log_likelihood, axis=-1)
         right = np.eye(scenes, dtype=np.float32)[batch.classes]
-        score = float(np.log((right * beliefs).sum(axis=1) + 1e-30).sum())
+        score = float(np.log((right * posteriors).sum(axis=1) + 1e-30).sum())
 
-        pull = EVIDENCE_WEIGHT * (right - beliefs)
-        by_observed = (found.occupancy * pull[:, None, :, None]).reshape(len(features), -1)
-        slopes = [
-            _through_softmax(np.einsum("es,esij->sij", pull, found.moves), transitions),
+        error = EVIDENCE_WEIGHT * (right - posteriors)
+        by_observed = (found.occupancy * error[:, None, :, None]).reshape(len(features), -1)
+        gradients = [
+            _through_softmax(np.einsum("es,esij->sij", error, found.moves), transitions),
             _through_softmax((shares @ by_observed).T.reshape(emissions.shape), emissions),
         ]
         if sharpness is not None:
             soft, by_share = shares[:-1], log_emissions.T[:-1] @ by_observed.T
             by_closeness = sharpness * soft * (by_share - (soft * by_share).sum(axis=0))
-            slopes += self._quantiser_slopes(by_closeness, features, cepstra, batch)
-        return score, slopes
+            gradients += self._quantiser_gradients(by_closeness, features, cepstra, batch)
+        return score, gradients
 
-    def _quantiser_slopes(
+    def _quantiser_gradients(
         self, by_closeness: FloatArray, features: FloatArray, cepstra: FloatArray, batch: Examples
     ) -> list[FloatArray]:
         front = self.quantiser
@@ -91,7 +95,7 @@ class Network:
         by_deltas = (2 * by_closeness.T @ front.codebook).reshape(
             len(cepstra), -1, len(front.cepstra)
         )
-        # The taps sum to zero, so the mean has no effect; left in, it would swamp their slopes.
+        # The taps sum to zero, so the mean has no effect, but it would swamp their gradient.
         centred = cepstra - cepstra.mean(axis=1, keepdims=True)
         by_taps, by_cepstra = np.empty_like(front.taps), np.zeros_like(cepstra)
         for lag, tap in enumerate(front.taps):
@@ -126,9 +130,9 @@ def _start(
     quantiser.codebook = 0.7 * lloyd(features / spread, codewords - 1, rng)  # crowded near rest
 
     centres = np.pad(quantiser.codebook, ((0, 1), (0, 0)))
-    leanings = [-2 * np.linalg.norm(centres, axis=1), centres[:, 0], -centres[:, 0]][:states]
+    biases = [-2 * np.linalg.norm(centres, axis=1), centres[:, 0], -centres[:, 0]][:states]
     emission_logits = rng.normal(0, 0.1, (states, codewords))
-    emission_logits[: len(leanings)] += leanings
+    emission_logits[: len(biases)] += biases
     copies = examples.classes.max() + 1, 1, 1
     return Network(
         quantiser,
@@ -148,21 +152,20 @@ def fit(
 ) -> tuple[FloatArray, FloatArray]:
     """Fit `quantiser` in place, with Adam. Returns each class's transitions and emissions."""
     network = _start(examples, quantiser, codewords, states, rng)
-    rates = 0.03, 0.03, 0.02, 0.01, 0.03 * np.abs(quantiser.cepstra).mean()
-    means = [np.zeros_like(table) for table in network.tables]
-    squares = [np.zeros_like(table) for table in network.tables]
+    learning_rates = 0.03, 0.03, 0.02, 0.01, 0.03 * np.abs(quantiser.cepstra).mean()
+    optimisers = [Adam(table) for table in network.tables]
     for step in tally.count(range(steps)):
-        cooled = step / (SOFT_SHARE * steps)
-        sharpness = SHARPNESS[0] * (SHARPNESS[1] / SHARPNESS[0]) ** cooled if cooled < 1 else None
-        _, slopes = network.slopes(_batch(examples, BATCH, rng), sharpness)
-        pace = min(1, 2.5 * (1 - step / steps))
-        for slope, table, rate, mean, square in zip(
-            slopes, network.tables, rates, means, squares, strict=False
+        annealed = step / (SOFT_SHARE * steps)
+        sharpness = (
+            SHARPNESS[0] * (SHARPNESS[1] / SHARPNESS[0]) ** annealed if annealed < 1 else None
+        )
+        _, gradients = network.score_and_gradients(_batch(examples, BATCH, rng), sharpness)
+        schedule = min(1, 2.5 * (1 - step / steps))
+        for gradient, table, learning_rate, adam in zip(
+            gradients, network.tables, learning_rates, optimisers, strict=False
         ):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            table += pace * rate * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-8)
+            table += adam.step(gradient, schedule * learning_rate)
         quantiser.taps -= quantiser.taps.mean()
         logits = network.emission_logits
         np.maximum(logits, logits.max(axis=-1, keepdims=True) - EMISSION_SPAN, out=logits)
-    return softmax(network.transition_logits), softmax(network.emission_logits)
+    return network.probabilities()

@@ -10,12 +10,12 @@ from earsmith.blocks.scene.training import clips, recall
 from earsmith.fixedpoint.blocks import mlp
 from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.formats import FloatArray
-from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, TICK_SAMPLES, Block
-from earsmith.fixedpoint.simulator import Simulator
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, Block
 from earsmith.io.documents import Section
 from earsmith.io.progress import Progress, Tally
 from earsmith.learning.examples import require_enough
 from earsmith.learning.levenberg_marquardt import HIDDEN_SIZES, choose
+from earsmith.learning.probe import Probe
 from earsmith.recordings.audio import to_pcm
 from earsmith.recordings.dataset import Dataset
 from earsmith.stimuli.clips import CLIP_BLOCKS, IN_QUIET, NOISE, Clips
@@ -25,7 +25,6 @@ from earsmith.stimuli.mixing import (
     Pcm,
     load_sounds,
     pick,
-    sampled_at,
     seeded,
 )
 
@@ -41,19 +40,17 @@ class MlpRecipe(Section):
     margin_bits: float = Field(default=7, ge=0)
 
 
-class Ear:
+class FeatureExtractor:
     """The firmware's four inputs at the end of a clip, in the units of a model file."""
 
     def __init__(self, full_scale_db_spl: float, rate_hz: int = SAMPLE_RATE_HZ) -> None:
         front = frontend(rate_hz=rate_hz)
-        heard = mlp.features(front, TIME_CONSTANT_S, full_scale_db_spl)
-        self._units = {heard.centroid: mlp.CENTROID_UNIT, heard.loudness: mlp.LOUDNESS_UNIT}
-        self._pipeline = replace(front, blocks=(Block("scene", heard.stages),))
+        stages, centroid, loudness = mlp.features(front, TIME_CONSTANT_S, full_scale_db_spl)
+        self._probe, self._fields = Probe(front, Block("scene", stages)), (centroid, loudness)
 
     def __call__(self, clip: Pcm) -> FloatArray:
-        ticks = sampled_at(clip, self._pipeline.sample_rate_hz).reshape(-1, TICK_SAMPLES)
-        trace = Simulator(self._pipeline).run(ticks, self._units)
-        return np.concatenate([trace[field][-1] / unit for field, unit in self._units.items()])
+        centroid, loudness = self._probe.on_audio(clip, self._fields)
+        return np.concatenate([centroid[-1] / mlp.CENTROID_UNIT, loudness[-1] / mlp.LOUDNESS_UNIT])
 
 
 def train_mlp(
@@ -74,12 +71,15 @@ def train_mlp(
     sets = clips.training_and_validation(recorded, rng)
     sizes = [*HIDDEN_SIZES] * plan.restarts
     clip_count = sum(len(mlp.LABELS) * each.trials_per_class for each in sets)
-    tally, ear = Tally(progress, clip_count + 2 * len(sizes)), Ear(full_scale_db_spl, rate_hz)
+    tally = Tally(progress, clip_count + 2 * len(sizes))
+    extract = FeatureExtractor(full_scale_db_spl, rate_hz)
 
-    def hear(source: Clips) -> clips.Measured:
-        return clips.measure(source, lambda *clip: ear(_in_a_room(source, rng, *clip)), rng, tally)
+    def measure(source: Clips) -> clips.Measured:
+        return clips.measure(
+            source, lambda *clip: extract(_in_a_room(source, rng, *clip)), rng, tally
+        )
 
-    training, validation = map(hear, sets)
+    training, validation = map(measure, sets)
     # Speech is two of the three classes, and to miss it is the worse mistake.
     spoken = [each.speech(CENTROID)._replace(yes_share=2 / 3) for each in (training, validation)]
     speech = choose(spoken[0], spoken[1], tally.count(sizes), rng)

@@ -92,7 +92,8 @@ def test_the_default_outside_the_protocol(corpus):
 @pytest.mark.slow
 @pytest.mark.parametrize("retrained", [False, True])
 def test_hmm_tells_the_scenes_apart_and_follows_them(corpus, retrained):
-    report = evaluate_scene(corpus, train_scene(corpus, seed=1) if retrained else "hmm")
+    model = train_scene(corpus, "hmm", seed=1) if retrained else "hmm"
+    report = evaluate_scene(corpus, model)
     assert report.mean_hit_rate >= 0.8
     assert min(report.hit_rates.values()) >= 0.6
     assert max(report.switch_s(scene) for scene in report.labels) <= 10

@@ -4,14 +4,14 @@ import pytest
 from earsmith.blocks.keyword.enrolment.background import shipped_sounds
 from earsmith.blocks.keyword.enrolment.enroll import NO_SPEECH
 from earsmith.blocks.keyword.enrolment.takes import find_takes
-from earsmith.blocks.keyword.enrolment.threshold import Landmarks, scores
+from earsmith.blocks.keyword.enrolment.threshold import ScoreStatistics, scores
 from earsmith.fixedpoint.blocks.frontend import band_levels
 from support.keywords import model, say
 
 
 @pytest.mark.parametrize(("takes", "expected"), [([100, 200, 300, 400, 500], 50), ([-90], -60)])
 def test_it_lies_towards_the_weak_takes_but_never_among_other_sounds(takes, expected):
-    assert Landmarks(-100, -60, np.array([takes])).threshold(0.5) == expected
+    assert ScoreStatistics(-100, -60, np.array([takes])).threshold(0.5) == expected
 
 
 @pytest.mark.parametrize("recipe", ["default", "thesis"])
@@ -25,7 +25,7 @@ def test_it_keeps_a_distance_from_the_wearer_s_nearest_miss():
     detector, takes = model("one").keyword().detector, find_takes(say("one"), "")
     near_q8 = band_levels(say("one", length=12000))
     without, with_it = (
-        Landmarks.of(detector, takes, shipped_sounds(), own).threshold(0.5)
+        ScoreStatistics.of(detector, takes, shipped_sounds(), own).threshold(0.5)
         for own in (NO_SPEECH, near_q8)
     )
     assert with_it > max(without, scores(detector, near_q8).max())

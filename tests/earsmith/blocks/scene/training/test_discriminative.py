@@ -9,7 +9,7 @@ from earsmith.learning.quantiser import Quantiser, lloyd
 @pytest.mark.parametrize(
     ("sharpness", "table"), [*((1.5, table) for table in range(5)), (None, 0), (None, 1)]
 )
-def test_slopes_match_finite_differences(sharpness, table):
+def test_gradients_match_finite_differences(sharpness, table):
     rng = np.random.default_rng(table)
     quantiser = Quantiser(
         rng.normal(size=(2, 16)) / 4, np.linspace(0.5, -0.5, 5), rng.normal(size=(6, 2)), 2
@@ -21,12 +21,12 @@ def test_slopes_match_finite_differences(sharpness, table):
     nudge = 3e-3 * rng.normal(size=values.shape)
     nudge -= nudge.mean()  # The taps keep their sum.
 
-    slope = network.slopes(batch, sharpness)[1][table]
+    gradient = network.score_and_gradients(batch, sharpness)[1][table]
     values += nudge
-    above = network.slopes(batch, sharpness)[0]
+    above = network.score_and_gradients(batch, sharpness)[0]
     values -= 2 * nudge
-    below = network.slopes(batch, sharpness)[0]
-    assert (slope * nudge).sum() == pytest.approx((above - below) / 2, rel=0.02)
+    below = network.score_and_gradients(batch, sharpness)[0]
+    assert (gradient * nudge).sum() == pytest.approx((above - below) / 2, rel=0.02)
 
 
 def test_lloyd_finds_two_clusters_and_survives_identical_points():

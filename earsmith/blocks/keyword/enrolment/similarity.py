@@ -1,11 +1,11 @@
-"""Measures by which takes are found not to be one word."""
+"""Measures that show when the takes are not all of one word."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from earsmith.blocks.keyword.enrolment.augmentation import augment
 from earsmith.blocks.keyword.enrolment.background import TemplateBackground
-from earsmith.blocks.keyword.enrolment.rehearsal import rehearse
 from earsmith.blocks.keyword.enrolment.sounds import Sounds
 from earsmith.blocks.keyword.enrolment.takes import Take
 from earsmith.blocks.keyword.enrolment.templates import (
@@ -23,12 +23,12 @@ STATES = 16
 PARTS = 8
 
 
-def likeness(
+def similarity(
     takes: Sequence[Take], background: TemplateBackground, sounds: Sounds, rng: np.random.Generator
 ) -> FloatArray:
-    """Of each take to each other one: the mean cosine along their best alignment."""
-    rehearsal = rehearse(takes, sounds, rng, [False])
-    points, (first, last) = Space(background).points(rehearsal.levels_q8), word_steps(rehearsal)
+    """[take, take]: the mean cosine similarity of each pair, along their best alignment."""
+    augmented = augment(takes, sounds, rng, [False])
+    points, (first, last) = Space(background).points(augmented.levels_q8), word_steps(augmented)
     samples = _unit(evenly(points, first + BEFORE_STEPS, last, STATES))
     words = _unit(windows(points, last + END_SLACK_STEPS, MAX_GAP * STATES)[..., :-1])
     free = np.zeros(MAX_GAP)

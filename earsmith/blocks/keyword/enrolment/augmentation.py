@@ -1,4 +1,4 @@
-"""Streams of band levels made from the takes, on which a detector is trained and tried."""
+"""Data augmentation: band levels made from the takes, to train and to score a detector on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ PIECE_SHARE = (0.2, 0.55)  # of a word
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class AugmentedTakes:
     """Takes one after another, with the frames at which each word starts and ends."""
 
     levels_q8: IntArray
@@ -26,19 +26,19 @@ class Rehearsal:
     ends: IntArray
 
 
-def rehearse(
+def augment(
     takes: Sequence[Take], sounds: Sounds, rng: np.random.Generator, noisy: Sequence[bool]
-) -> Rehearsal:
+) -> AugmentedTakes:
     """All takes once for each of `noisy`, each time at another place in the schedule."""
     parts, spans, frames = [], [], 0
     for in_noise in noisy:
         for take in takes:
             lead = LEAD_FRAMES + int(rng.integers(4))
             padded = np.pad(take.levels_q8, [(lead, TAIL_FRAMES), (0, 0)])
-            parts.append(sounds.roughen(padded, rng, quiet=not in_noise))
+            parts.append(sounds.add_tilt_and_noise(padded, rng, quiet=not in_noise))
             spans.append((frames + lead + take.start, frames + lead + take.end))
             frames += len(padded)
-    return Rehearsal(np.vstack(parts), *np.transpose(spans))
+    return AugmentedTakes(np.vstack(parts), *np.transpose(spans))
 
 
 def jumble(takes: Sequence[Take], sounds: Sounds, rng: np.random.Generator) -> IntArray:
@@ -54,6 +54,6 @@ def jumble(takes: Sequence[Take], sounds: Sounds, rng: np.random.Generator) -> I
     def nonsense(quiet: bool) -> IntArray:
         pieces = np.vstack([piece() for _ in range(PIECES)])
         padded = np.pad(pieces, [(LEAD_FRAMES, TAIL_FRAMES), (0, 0)])
-        return sounds.roughen(padded, rng, quiet=quiet)
+        return sounds.add_tilt_and_noise(padded, rng, quiet=quiet)
 
     return np.vstack([nonsense(number % 2 == 0) for number in range(JUMBLES)])
