@@ -11,7 +11,7 @@ from pathlib import Path
 
 from earsmith import Dataset, evaluate_scene, train_scene
 from earsmith.blocks.scene.evaluation.report import SceneReport
-from earsmith.blocks.scene.training.train import STANDARD_CLASSES
+from earsmith.blocks.scene.training.training_set import STANDARD_CLASSES
 
 FOLDS = 3
 TRIALS = 120  # per class and fold

@@ -155,7 +155,11 @@ def _with_listener(
         raise EarsmithError("name an audiogram, such as N3 or a file, or a gain table")
     elif choice["person"] is not None:
         table.pop("date", None)
-    table.pop("rule" if gain_table is not None else "gain_table" if rule else "", None)
+    # A gain table and a rule exclude each other, so the one that is given replaces the other.
+    if gain_table is not None:
+        table.pop("rule", None)
+    elif rule:
+        table.pop("gain_table", None)
     given = {"gain_table": gain_table and _anchored(gain_table), "rule": rule, **choice}
     if isinstance(audiogram, str | os.PathLike):
         is_standard = str(audiogram).upper() in STANDARD_DB_HL

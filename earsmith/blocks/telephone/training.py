@@ -7,7 +7,9 @@ import numpy as np
 from earsmith.blocks.scene.models import SceneModel
 from earsmith.blocks.scene.models.hmm import HmmModel, SceneHmm
 from earsmith.blocks.scene.training import recall
-from earsmith.blocks.scene.training import train as scene
+from earsmith.blocks.scene.training.hmm import HmmRecipe, hmm_model, source_hmms
+from earsmith.blocks.scene.training.recipe import listed
+from earsmith.blocks.scene.training.training_set import describe
 from earsmith.blocks.telephone.evaluation import CONDITIONS, TRIAL_S, telephone_classes
 from earsmith.blocks.telephone.model import TelephoneModel
 from earsmith.design import Design, DesignSource
@@ -49,7 +51,7 @@ GROUPS = ((0, 1), (1, 2), (2, 5), (5, 8), (8, 12), (13, 14), (14, 16))
 MEASURED_EVERY = 24  # steps of the slow statistics, 0.8 s
 
 # Paper D's sizes.
-THESIS = scene.Recipe(
+THESIS = HmmRecipe(
     method="baum_welch",
     features=12,
     delta_frames=12,
@@ -89,7 +91,7 @@ def train_telephone(
     chosen = dataset.only(names, "train", share_alike=share_alike)
     sounds = load_sounds(chosen, Tally(), mixed=True)
     require_enough(sounds, chosen)
-    description = scene.describe(f"telephone's {recipe}", seed, sounds, dataset)
+    description = describe(f"telephone's {recipe}", seed, sounds, dataset)
     if recipe == "thesis":
         log.warning(
             "the published configuration nearly always says telephone; it is for study only"
@@ -167,10 +169,10 @@ def _fit_network(
     return TelephoneModel(
         description=description,
         projections=projections.tolist(),
-        hidden_weights=scene.listed(hidden.weights @ centring),
-        hidden_biases=scene.listed(hidden.biases),
-        weights=scene.listed((last.weights[1] - last.weights[0]) / np.log(2)),
-        bias=scene.listed((last.biases[1] - last.biases[0]) / np.log(2) - CAUTION_BITS),
+        hidden_weights=listed(hidden.weights @ centring),
+        hidden_biases=listed(hidden.biases),
+        weights=listed((last.weights[1] - last.weights[0]) / np.log(2)),
+        bias=listed((last.biases[1] - last.biases[0]) / np.log(2) - CAUTION_BITS),
     )
 
 
@@ -195,6 +197,6 @@ def _fit_clusters(
     for label, (phone, noisy) in CONDITIONS.items():
         own = [SPEECH] + [TELEPHONE] * phone + [TRAFFIC] * noisy
         moves = STAY_PROBABILITY * np.eye(len(own)) + (1 - STAY_PROBABILITY) / len(own)
-        clusters.append(SceneHmm(label=label, sources=own, transitions=scene.listed(moves)))
-    hmms = scene.source_hmms(list(sources), *tables)
-    return scene.hmm_model(description, quantiser, hmms, clusters, THESIS)
+        clusters.append(SceneHmm(label=label, sources=own, transitions=listed(moves)))
+    hmms = source_hmms(list(sources), *tables)
+    return hmm_model(description, quantiser, hmms, clusters, THESIS)

@@ -3,14 +3,14 @@
 import math
 from abc import abstractmethod
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from earsmith.design.catalogue import built_in_specs
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.pipeline import Block, Pipeline
-from earsmith.io.documents import check, unknown
+from earsmith.io.documents import Section, check, unknown
 from earsmith.io.files import StrPath
 from earsmith.io.model_file import MODELS, ModelFile
 
@@ -22,6 +22,7 @@ MAX_SCENES = 32
 Number: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
 # These limits overrule a field's own, so a field with others must be a list[Number].
 Row: TypeAlias = Annotated[list[Number], Field(min_length=1, max_length=MAX_COLUMNS)]
+SettleS: TypeAlias = Annotated[float, Field(ge=0, le=60)]
 
 
 def require_distinct(what: str, names: list[str]) -> None:
@@ -29,11 +30,25 @@ def require_distinct(what: str, names: list[str]) -> None:
         raise ValueError(f"two {what} are called {max(names, key=names.count)!r}")
 
 
-def require_margin(margin_bits: float, switch_probability: float) -> None:
-    if margin_bits + 0.01 >= -math.log2(switch_probability):
-        raise ValueError(
-            "margin_bits must be under -log2(switch_probability), or no scene could take over"
-        )
+class Switching(Section):
+    """How readily a model changes scene. A kind gives `settle_s` its own default."""
+
+    switch_probability: float = Field(gt=0, le=0.5)
+    margin_bits: float = Field(default=0, ge=0)
+    settle_s: SettleS
+
+    @model_validator(mode="after")
+    def _check_margin(self) -> Self:
+        if self.margin_bits + 0.01 >= -math.log2(self.switch_probability):
+            raise ValueError(
+                "margin_bits must be under -log2(switch_probability), or no scene could take over"
+            )
+        return self
+
+    @property
+    def switching(self) -> dict[str, float]:
+        """These settings, as the keyword arguments of a block."""
+        return self.model_dump(include=set(Switching.model_fields))
 
 
 class SceneModel(ModelFile):
@@ -69,6 +84,8 @@ class SceneModel(ModelFile):
         data = SceneModel.read_unchecked(path)
         built_in_specs()  # Other blocks have kinds of their own, which this imports.
         kinds = {each.model_fields["kind"].default: each for each in SceneModel.__subclasses__()}
-        if (kind := str(data.get("kind", "hmm"))) not in kinds:
+        if "kind" not in data:
+            raise EarsmithError(f'{path}: the model has no "kind"; add one of: {", ".join(kinds)}')
+        if (kind := str(data["kind"])) not in kinds:
             raise EarsmithError(f"{path}: {unknown('kind of model', kind, list(kinds))}")
         return check(kinds[kind], data, path)

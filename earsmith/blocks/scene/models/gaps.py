@@ -9,8 +9,9 @@ from earsmith.blocks.scene.models.base import (
     MAX_SCENES,
     Number,
     SceneModel,
+    SettleS,
+    Switching,
     require_distinct,
-    require_margin,
 )
 from earsmith.fixedpoint.blocks.gap_scene import gap_scene_block
 from earsmith.fixedpoint.pipeline import Block, Pipeline
@@ -30,18 +31,15 @@ class SceneWeights(Section):
         return self
 
 
-class GapsModel(SceneModel):
+class GapsModel(Switching, SceneModel):
     kind: Literal["gaps"] = "gaps"
     quiet_db_spl: float = Field(default=55, ge=0, le=120)
     scenes: list[SceneWeights] = Field(min_length=2, max_length=MAX_SCENES)
-    switch_probability: float = Field(gt=0, le=0.5)
-    margin_bits: float = Field(default=0, ge=0)
-    settle_s: float = Field(default=1, ge=0, le=60)
+    settle_s: SettleS = 1
 
     @model_validator(mode="after")
     def _check_scenes(self) -> Self:
         require_distinct("scenes", self.labels)
-        require_margin(self.margin_bits, self.switch_probability)
         return self
 
     @property
@@ -55,7 +53,5 @@ class GapsModel(SceneModel):
             np.array([scene.weights for scene in self.scenes]),
             np.array([scene.bias for scene in self.scenes]),
             quiet_db_full_scale=self.quiet_db_spl - full_scale_db_spl,
-            switch_probability=self.switch_probability,
-            margin_bits=self.margin_bits,
-            settle_s=self.settle_s,
+            **self.switching,
         )

@@ -11,8 +11,9 @@ from earsmith.blocks.scene.models.base import (
     Number,
     Row,
     SceneModel,
+    SettleS,
+    Switching,
     require_distinct,
-    require_margin,
 )
 from earsmith.fixedpoint.blocks.scene import Scene, SceneParameters, scene_block
 from earsmith.fixedpoint.pipeline import Block, Pipeline
@@ -45,7 +46,7 @@ class SceneHmm(Section):
     transitions: list[Row] = Field(default=[[1.0]], max_length=MAX_STATES)
 
 
-class HmmModel(SceneModel):
+class HmmModel(Switching, SceneModel):
     kind: Literal["hmm"] = "hmm"
     cepstra: list[Row] = Field(min_length=1, max_length=MAX_FEATURES)
     delta_taps: list[Number] = Field(min_length=2, max_length=MAX_TAPS)
@@ -54,9 +55,7 @@ class HmmModel(SceneModel):
     sources: list[SourceHmm] = Field(min_length=1, max_length=MAX_SOURCES)
     scenes: list[SceneHmm] = Field(min_length=2, max_length=MAX_SCENES)
     frames_per_decision: Literal[1, 2, 4, 8, 16, 32, 64]
-    switch_probability: float = Field(gt=0, le=0.5)
-    margin_bits: float = Field(default=0, ge=0)
-    settle_s: float = Field(default=0.5, ge=0, le=60)
+    settle_s: SettleS = 0.5
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
@@ -87,7 +86,6 @@ class HmmModel(SceneModel):
             for name in scene.sources:
                 if name not in names:
                     raise ValueError(unknown("source", name, names))
-        require_margin(self.margin_bits, self.switch_probability)
         return self
 
     @property
@@ -111,7 +109,5 @@ class HmmModel(SceneModel):
                 for s in self.scenes
             ),
             frames_per_decision=self.frames_per_decision,
-            switch_probability=self.switch_probability,
-            margin_bits=self.margin_bits,
-            settle_s=self.settle_s,
+            **self.switching,
         )

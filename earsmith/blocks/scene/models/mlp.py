@@ -5,7 +5,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from earsmith.blocks.scene.models.base import Row, SceneModel, require_margin
+from earsmith.blocks.scene.models.base import Row, SceneModel, SettleS, Switching
 from earsmith.fixedpoint.blocks.mlp import LABELS, MlpParameters, Network, mlp_block
 from earsmith.fixedpoint.pipeline import Block, Pipeline
 from earsmith.io.documents import Section
@@ -29,21 +29,14 @@ class NetworkTables(Section):
         return Network(np.array(self.hidden), np.array(self.output))
 
 
-class MlpModel(SceneModel):
+class MlpModel(Switching, SceneModel):
     """See docs/mlp.md for the meaning of each key."""
 
     kind: Literal["mlp"] = "mlp"
     speech: NetworkTables
     noisy: NetworkTables
     time_constant_s: float = Field(ge=0.05, le=60)
-    switch_probability: float = Field(gt=0, le=0.5)
-    margin_bits: float = Field(default=0, ge=0)
-    settle_s: float = Field(default=2.4, ge=0, le=60)
-
-    @model_validator(mode="after")
-    def _check_margin(self) -> Self:
-        require_margin(self.margin_bits, self.switch_probability)
-        return self
+    settle_s: SettleS = 2.4
 
     @property
     def labels(self) -> list[str]:
@@ -54,8 +47,6 @@ class MlpModel(SceneModel):
             speech=self.speech.network(),
             noisy=self.noisy.network(),
             time_constant_s=self.time_constant_s,
-            switch_probability=self.switch_probability,
-            margin_bits=self.margin_bits,
-            settle_s=self.settle_s,
+            **self.switching,
         )
         return mlp_block(front, parameters, full_scale_db_spl)

@@ -7,25 +7,23 @@ from pydantic import Field
 
 from earsmith.blocks.scene.models.mlp import MlpModel, NetworkTables
 from earsmith.blocks.scene.training import clips, recall
+from earsmith.blocks.scene.training.recipe import FloorBits, Job, MarginBits, Recipe
 from earsmith.fixedpoint.blocks import mlp
 from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ, Block
-from earsmith.io.documents import Section
-from earsmith.io.progress import Progress, Tally
+from earsmith.io.progress import Tally
 from earsmith.learning.examples import require_enough
 from earsmith.learning.levenberg_marquardt import HIDDEN_SIZES, choose
 from earsmith.learning.probe import Probe
 from earsmith.recordings.audio import to_pcm
-from earsmith.recordings.dataset import Dataset
-from earsmith.stimuli.clips import CLIP_BLOCKS, IN_QUIET, NOISE, Clips
+from earsmith.stimuli.clips import CLIP_BLOCKS, IN_QUIET, NOISE, Clips, clip_classes
 from earsmith.stimuli.mixing import (
     FULL_SCALE_DB_SPL,
     SPEECH,
     Pcm,
     load_sounds,
     pick,
-    seeded,
 )
 
 TIME_CONSTANT_S = 1.25  # as steady as the paper's sliding window of 2.5 s
@@ -33,11 +31,14 @@ CENTROID, LOUDNESS = (0, 1), (2, 3)  # the columns of a clip's inputs
 ROOM_SHARE, ROOM_DB = 0.5, (-45, -25)  # of the speech in quiet; its room's noise, relative to it
 
 
-class MlpRecipe(Section):
+class MlpRecipe(Recipe):
     examples: int = Field(default=1500, ge=10, le=20_000)  # of 2.5 s, per class
     restarts: int = Field(default=3, ge=1, le=100)  # for each hidden size
-    floor_bits: float = Field(default=8, ge=1, le=1000)
-    margin_bits: float = Field(default=7, ge=0)
+    floor_bits: FloorBits = 8
+    margin_bits: MarginBits = 7
+
+    def train(self, job: Job, rng: np.random.Generator) -> MlpModel:
+        return _train(self, job, rng)
 
 
 class FeatureExtractor:
@@ -53,26 +54,18 @@ class FeatureExtractor:
         return np.concatenate([centroid[-1] / mlp.CENTROID_UNIT, loudness[-1] / mlp.LOUDNESS_UNIT])
 
 
-def train_mlp(
-    chosen: Dataset,
-    plan: MlpRecipe,
-    full_scale_db_spl: float,
-    rate_hz: int,
-    seed: int,
-    progress: Progress | None,
-) -> MlpModel:
-    """`full_scale_db_spl` calibrates recordings that are not mixed."""
-    rng = seeded(seed)
-    if SPEECH in chosen.classes:
-        full_scale_db_spl = FULL_SCALE_DB_SPL
+def _train(plan: MlpRecipe, job: Job, rng: np.random.Generator) -> MlpModel:
+    names = clip_classes(job.dataset, job.classes, as_recorded=job.as_recorded)
+    chosen = job.dataset.only(names, "train", share_alike=job.share_alike)
+    full_scale_db_spl = FULL_SCALE_DB_SPL if SPEECH in chosen.classes else job.full_scale_db_spl
     sounds = load_sounds(chosen, Tally(), mixed=SPEECH in chosen.classes)
     require_enough(sounds, chosen)
     recorded = Clips.pooled(sounds, plan.examples, full_scale_db_spl)
     sets = clips.training_and_validation(recorded, rng)
     sizes = [*HIDDEN_SIZES] * plan.restarts
     clip_count = sum(len(mlp.LABELS) * each.trials_per_class for each in sets)
-    tally = Tally(progress, clip_count + 2 * len(sizes))
-    extract = FeatureExtractor(full_scale_db_spl, rate_hz)
+    tally = Tally(job.progress, clip_count + 2 * len(sizes))
+    extract = FeatureExtractor(full_scale_db_spl, job.rate_hz)
 
     def measure(source: Clips) -> clips.Measured:
         return clips.measure(
@@ -86,14 +79,13 @@ def train_mlp(
     noisy = choose(training.noisy(LOUDNESS), validation.noisy(LOUDNESS), tally.count(sizes), rng)
     amounts = ", ".join(f"{name} ({len(members)})" for name, members in chosen.classes.items())
     model = MlpModel(
-        sample_rate_hz=rate_hz,
-        description=f"The mlp recipe with seed {seed}, on recordings of {amounts}. It has "
+        sample_rate_hz=job.rate_hz,
+        description=f"The mlp recipe with seed {job.seed}, on recordings of {amounts}. It has "
         f"{len(speech.hidden)} and {len(noisy.hidden)} hidden neurons.",
         speech=_tables(speech),
         noisy=_tables(noisy),
         time_constant_s=TIME_CONSTANT_S,
-        switch_probability=2.0**-plan.floor_bits,
-        margin_bits=plan.margin_bits,
+        **plan.switching,
     )
     decide = recall.decider(model, full_scale_db_spl)
     trials = {

@@ -1,0 +1,18 @@
+import pytest
+
+from earsmith import EarsmithError
+from earsmith.blocks.agc.spec import AgcSettings
+from earsmith.fixedpoint.blocks.frontend import frontend
+from earsmith.fixedpoint.pipeline import Block, Classifier
+
+
+def test_only_a_momentary_label_may_step_the_volume_even_without_scores():
+    def selectors(momentary):
+        classifier = Classifier(("clap",), frontend().levels, momentary=momentary)
+        settings = AgcSettings(audiogram="N3", volume={"clap": 3})
+        return settings._selectors([Block("own", (), classifier)])
+
+    (selector,) = selectors(momentary=True)
+    assert [step_db for _, step_db in selector.actions] == [3]
+    with pytest.raises(EarsmithError, match="would step the volume again"):
+        selectors(momentary=False)
