@@ -6,7 +6,7 @@ whose elements come out as Python's integers, with an `np` that makes more such 
 """
 
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import cache, update_wrapper
 from types import FunctionType
 from typing import Any
 
@@ -50,13 +50,17 @@ class _WideArray(np.ndarray[Any, Any]):
         return _wide(getattr(ufunc, method)(*operands, **named))
 
 
+@cache
 class _Cast:
     """Stands for a type such as `np.int16`, both as a dtype and as the cast that wraps."""
 
     def __init__(self, kind: type[np.integer[Any]]) -> None:
         self.dtype = np.dtype(kind)
+        self._span = range(np.iinfo(kind).min, np.iinfo(kind).max + 1)
 
     def __call__(self, value: Any) -> Any:
+        if type(value) is int and value in self._span:
+            return value
         return _wide(np.asarray(value).astype(self.dtype)[()])
 
 

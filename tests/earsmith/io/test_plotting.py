@@ -41,7 +41,9 @@ def test_a_notebooks_backend_and_latex_do_not_stop_a_plot(command, clip, tmp_pat
     assert (tmp_path / command.split()[-1]).stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("module", ["analysis.box_plot", "evaluation.plot", "fitting.plot"])
+@pytest.mark.parametrize(
+    "module", ["analysis.box_plot", "blocks.scene.evaluation.report_plot", "blocks.agc.fit_plot"]
+)
 def test_a_missing_backend_stops_no_figure_whatever_is_imported_first(module, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "absent")
     script = f"import earsmith.{module} as drawing; drawing.new_figure()"
@@ -59,7 +61,7 @@ def test_a_command_that_draws_nothing_does_not_load_matplotlib(tmp_path, monkeyp
 def test_matplotlib_is_loaded_late_with_the_callers_backend_and_pyplot_never(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "svg")
     script = (
-        "import sys, earsmith.plotting as plotting; assert 'matplotlib' not in sys.modules; "
+        "import sys, earsmith.io.plotting as plotting; assert 'matplotlib' not in sys.modules; "
         "plotting.new_figure(); assert 'matplotlib.pyplot' not in sys.modules; "
         "import matplotlib; assert matplotlib.get_backend() == 'svg'"
     )
