@@ -38,13 +38,13 @@ _OCTAVES = 32  # of power that the loudness spans
 _LOUDNESS = Table(
     "loudness",
     quantise(LOUDNESS_UNIT * 2 ** (LOUDNESS_EXPONENT * np.arange(-_OCTAVES, 1, 2)), 0),
-    f"power^{LOUDNESS_EXPONENT}, at every second octave up to {LOUDEST_DB_SPL} dB SPL",
+    f"loudness, as power^{LOUDNESS_EXPONENT}, at every second octave up to {LOUDEST_DB_SPL} dB SPL",
 )
 _REACH = 8  # beyond this, logsig is within 0.0004 of 0 or 1
 _LOGSIG_Q14 = Table(
     "logsig_q14",
     quantise(_logsig(np.linspace(-_REACH, _REACH, 4 * _REACH + 1)), 14),
-    f"1 / (1 + exp(-x)), at every half from {-_REACH} to {_REACH}",
+    f"the logistic function 1 / (1 + exp(-x)), in steps of 1/2 from {-_REACH} to {_REACH}",
 )
 
 

@@ -1,4 +1,6 @@
-"""The scene classifier: delta cepstra, a vector quantiser, source HMMs and an environment HMM.
+"""The HMM scene classifier: delta cepstra, a vector quantiser, source HMMs and an environment HMM.
+
+It serves the `hmm` and `thesis` models. The default classifier is in gap_scene.py.
 
 The environment HMM is factorised. Each scene is a small HMM whose states observe the likelihoods
 of its sources, and the rare changes of scene are followed in the log domain, where they can be
@@ -56,11 +58,10 @@ class SceneParameters:
 def scene_block(front: Pipeline, model: SceneParameters, full_scale_db_spl: float) -> Block:
     """Features follow every frame. The rest runs once per decision, spread over its frames."""
     frames = model.frames_per_decision
-    # With two frames, the last step shares the next decision's first, which evens out the work.
-    first, second, third, last = (
-        FRAME.slower(frames, FRAME_TICKS * frame)
-        for frame in (0, 1 % frames, min(2, frames - 1), 3 if frames > 2 else 0)
-    )
+    # The frame in which each of a decision's four steps runs. With two frames, the last step
+    # shares a frame with the next decision's first, which evens out the work.
+    starts = {1: (0, 0, 0, 0), 2: (0, 1, 1, 0)}.get(frames, (0, 1, 2, 3))
+    first, second, third, last = (FRAME.slower(frames, FRAME_TICKS * frame) for frame in starts)
     weights, taps, codebook = _scaled_features(model)
     cepstra = Dense("scene_cepstra", FRAME, front.levels, weights)
     deltas = Deltas("scene_deltas", FRAME, cepstra.value, taps)

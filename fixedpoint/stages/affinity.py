@@ -35,12 +35,12 @@ class Affinity(Stage):
             "pairs",
             256 * rows[0::2, 1:] + rows[1::2, 1:],
             (len(rows) // 2, source.size),
-            "256 times an even pattern's weights, plus the next pattern's",
+            "8-bit weights, a row per two patterns: 256 times the first's plus the second's",
         )
-        self.biases = self.table("biases", biases, (len(rows),), "one per pattern")
+        self.biases = self.table("biases", biases, (len(rows),), "each pattern's bias")
         swings = reach * np.abs(rows[:, 1:]).sum(axis=1)
         span = int((biases - swings).min()), int((biases + swings).max())
-        self.value = self.output("value", len(rows), span, "the match to each pattern")
+        self.value = self.output("value", len(rows), span, "each pattern's score")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value.rows(len(inputs[0]))

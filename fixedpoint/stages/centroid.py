@@ -16,12 +16,14 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 POWER_GAIN_LOG2 = 24  # power·4**exponent is 2**24 times the sum of the bands' powers
 _STEPS = 80
+_OCTAVE_SHIFT, _STEP_SHIFT = 9, 6  # from a level to octaves of amplitude, and to eighths of one
 
 
 class Centroid(Stage):
     """`edges` are in bins. `power` and `exponent` are as a `Logarithm` takes them."""
 
     kind = "centroid"
+    octave_shift, step_shift = _OCTAVE_SHIFT, _STEP_SHIFT
 
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, edges: Sequence[int]
@@ -37,17 +39,23 @@ class Centroid(Stage):
         moments = quantise(masses * (np.array(edges[:-1]) + (widths - 1) / 2), 0)
         prove_dot(f"a sum in {name}", moments, 0, int(amplitudes[0]))
         self.amplitudes_q13 = self.table(
-            "amplitudes_q13", amplitudes, (_STEPS,), "2^-((i + 1/2) / 8), then 0"
+            "amplitudes_q13",
+            amplitudes,
+            (_STEPS,),
+            "amplitudes in steps of 0.75 dB: 2^-((i + 1/2) / 8), then 0",
         )
         self.masses_q6 = self.table(
-            "masses_q6", masses, (bands,), "the root of each band's width in bins"
+            "masses_q6", masses, (bands,), "the square root of each band's width in bins"
         )
         self.moments_q6 = self.table(
-            "moments_q6", moments, (bands,), "the same, times its middle bin"
+            "moments_q6", moments, (bands,), "each band's mass times its middle bin"
         )
         self.bin_q8 = self.output("bin_q8", 1, (0, 256 * int(edges[-1])), "the centroid, in bins")
         self.exponent = self.output(
-            "exponent", None, (0, levels_q8.high >> 9), "octaves of the greatest amplitude"
+            "exponent",
+            None,
+            (0, levels_q8.high >> _OCTAVE_SHIFT),
+            "log2 of the loudest band's amplitude",
         )
         most = bands * int(amplitudes[0]) ** 2
         self.power = self.output(
@@ -72,10 +80,11 @@ def _balance(
     powers: IntArray,
 ) -> None:
     for step, levels in enumerate(levels_q8):
-        exponent = levels.max() >> 9
+        exponent = levels.max() >> _OCTAVE_SHIFT
+        top = ((exponent + 1) << (_OCTAVE_SHIFT - _STEP_SHIFT)) - 1
         mass = moment = power = 0
         for band, level_q8 in enumerate(levels):
-            amplitude = amplitudes_q13[min(8 * exponent + 7 - (level_q8 >> 6), _STEPS - 1)]
+            amplitude = amplitudes_q13[min(top - (level_q8 >> _STEP_SHIFT), _STEPS - 1)]
             mass += amplitude * masses_q6[band]
             moment += amplitude * moments_q6[band]
             power += amplitude * amplitude

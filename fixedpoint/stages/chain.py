@@ -40,10 +40,10 @@ class Chain(Stage):
             "past",
             (states.size - 1) * len(penalties),
             span,
-            "for each state but the last, its latest scores, newest first",
+            "the latest scores of each state but the last, newest first",
             UNREACHED,
         )
-        self.score = self.output("score", None, span, "of the word, if it ends now", UNREACHED)
+        self.score = self.output("score", None, span, "the word's score if it ends now", UNREACHED)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.score.rows(len(inputs[0]))

@@ -25,10 +25,16 @@ class Channels(Stage):
         if levels_q8.size % 2:
             raise ShapeError(f"{name} takes bands in pairs, but {levels_q8.path} has an odd number")
         self.references_q8 = self.table(
-            "references_q8", references_q8, (levels_q8.size,), "the band levels that count as 0"
+            "references_q8",
+            references_q8,
+            (levels_q8.size,),
+            "each band's reference level, that of normal speech",
         )
         self.excess_q8 = self.output(
-            "excess_q8", levels_q8.size // 2, (LEAST_Q8, MOST_Q8), "levels above normal speech"
+            "excess_q8",
+            levels_q8.size // 2,
+            (LEAST_Q8, MOST_Q8),
+            "each channel's level above normal speech",
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -32,13 +32,16 @@ class Codeword(Stage):
         vectors = quantise(self.given("vectors", codebook, (ANY, source.size)), 0)
         self.count = len(vectors)
         self.vectors = self.table(
-            "vectors", vectors, (self.count, source.size), "one codeword per row"
+            "vectors",
+            vectors,
+            (self.count, source.size),
+            "the codebook, with one codeword in each row",
         )
         self.biases = self.table(
             "biases",
             -((vectors**2).sum(axis=1) >> 1),
             (self.count,),
-            "minus half each squared length",
+            "each codeword's bias: minus half of its squared length",
             WIDE_BITS,
         )
         reach = max(-source.low, source.high)
@@ -46,7 +49,10 @@ class Codeword(Stage):
         lowest_bias = int(np.min(self.biases.values))
         require_fit(f"a score in {name}", low + lowest_bias, high, ACCUMULATOR_BITS)
         self.index = self.output(
-            "index", None, (0, self.count), f"the nearest codeword, or {self.count} if gated"
+            "index",
+            None,
+            (0, self.count),
+            f"the nearest codeword, or {self.count} while the gate is shut",
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -28,7 +28,9 @@ class Context(Stage):
         )
         self.last = self.keep("last", source.size, (low, high), "the input one step ago")
         self.before = self.keep("before", source.size, (low, high), "the input two steps ago")
-        self.value = self.output("value", 2 * source.size, (LOW, HIGH), "features and slopes")
+        self.value = self.output(
+            "value", 2 * source.size, (LOW, HIGH), "each feature, followed by its slope"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value.rows(len(inputs[0]))

@@ -18,12 +18,15 @@ DEPTH_Q8 = 14 * 256  # the floor stays this near the peak, so it recovers soon f
 MARGIN_Q8 = 3 * 256  # a band that is less far above its floor loses twice the shortfall
 FALL_Q8 = 16  # of the peak in a step: 6 dB/s
 RANGE_Q8 = 12 * 256
+_MEAN_SHIFT = 4  # the running mean has a time constant of 16 steps
+_MEAN_SHARE_Q2 = 3
 
 
 class Contrast(Stage):
     """`boosts_q8` are added first. They make the spectrum of average speech flat."""
 
     kind = "contrast"
+    mean_shift, mean_share_q2 = _MEAN_SHIFT, _MEAN_SHARE_Q2
 
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, boosts_q8: IntArray
@@ -33,19 +36,33 @@ class Contrast(Stage):
         self.rise_q8, self.depth_q8, self.margin_q8 = RISE_Q8, DEPTH_Q8, MARGIN_Q8
         self.fall_q8, self.range_q8 = FALL_Q8, RANGE_Q8
         self.boosts_q8 = self.table(
-            "boosts_q8", boosts_q8, (levels_q8.size,), "what makes average speech flat"
+            "boosts_q8",
+            boosts_q8,
+            (levels_q8.size,),
+            "each band's pre-emphasis, which makes average speech flat",
         )
         if min(levels_q8.low, self.boosts_q8.values.min()) < 0:
             raise EarsmithError(f"{name} needs levels and boosts from 0 up")
         bands, top_q8 = levels_q8.size, levels_q8.high + int(self.boosts_q8.values.max())
         require_fit(f"a level in {name}", -top_q8 - RANGE_Q8, top_q8, WORD_BITS)
-        self.floors_q8 = self.keep("floors_q8", bands, (0, top_q8), "each band's noise", top_q8)
-        self.peak_q8 = self.keep("peak_q8", None, (0, top_q8), "the loudest band of late")
+        self.floors_q8 = self.keep(
+            "floors_q8", bands, (0, top_q8), "each band's noise floor", top_q8
+        )
+        self.peak_q8 = self.keep(
+            "peak_q8", None, (0, top_q8), "the decaying peak of the loudest band"
+        )
         self.means_q8 = self.keep(
-            "means_q8", bands, (-RANGE_Q8, 0), "each band's mean under the peak", -RANGE_Q8 // 2
+            "means_q8",
+            bands,
+            (-RANGE_Q8, 0),
+            "each band's running mean, relative to the peak",
+            -RANGE_Q8 // 2,
         )
         self.value_q8 = self.output(
-            "value_q8", bands, (-RANGE_Q8, 3 * RANGE_Q8 // 4), "what stands out in each band"
+            "value_q8",
+            bands,
+            (-RANGE_Q8, _MEAN_SHARE_Q2 * RANGE_Q8 // 4),
+            "each band's normalised level",
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
@@ -76,5 +93,5 @@ def _contrast(
         peak_q8[0] = top_q8
         for band in range(len(floors_q8)):
             height_q8 = max(cleaned_q8[band] - top_q8, -RANGE_Q8)
-            means_q8[band] += (height_q8 - means_q8[band]) >> 4
-            result[step, band] = height_q8 + ((-3 * means_q8[band]) >> 2)
+            means_q8[band] += (height_q8 - means_q8[band]) >> _MEAN_SHIFT
+            result[step, band] = height_q8 + ((-_MEAN_SHARE_Q2 * means_q8[band]) >> 2)

@@ -32,7 +32,9 @@ class Curve(Stage):
         low, high = int(points.values.min()), int(points.values.max())
         require_fit(f"an offset in {name}", source.low - start, source.high - start, WORD_BITS)
         require_fit(f"a step of {name}", low - high, max(high - low, self.last), WORD_BITS)
-        self.value = self.output("value", source.size, (low, high), f"a curve of {source.path}")
+        self.value = self.output(
+            "value", source.size, (low, high), f"the curve's value at {source.path}"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value.rows(len(inputs[0]))

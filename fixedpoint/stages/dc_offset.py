@@ -28,12 +28,17 @@ class DcOffset(Stage):
         self.samples = self.input("samples", samples, TICK_SAMPLES)
         self.rates_q4 = AT_ONCE_Q4, QUICK_Q4, SLOW_Q4
         low, high = samples.low, samples.high
-        self.ticks = self.keep("ticks", None, (0, QUICK_TICKS), "since power-on, while it is quick")
+        self.ticks = self.keep(
+            "ticks", None, (0, QUICK_TICKS), "ticks since power-on, until the smoothers slow down"
+        )
         self.smoothed_q8 = self.keep(
-            "smoothed_q8", POLES, (low << 8, (high << 8) + 15), "the mean after each smoother"
+            "smoothed_q8",
+            POLES,
+            (low << 8, (high << 8) + 15),
+            "the output of each one-pole smoother",
         )
         self.value_q6 = self.output(
-            "value_q6", None, (low << 6, high << 6), "the offset", bits=WIDE_BITS
+            "value_q6", None, (low << 6, high << 6), "the input's DC offset", bits=WIDE_BITS
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -39,11 +39,15 @@ class Decision(Stage):
             "scores_q8",
             evidence_q8.size,
             (floor_q8, 0),
-            "log2 probability relative to the best label",
+            "log2 of each label's probability over the best one's",
             bits=WIDE_BITS,
         )
         self.label = self.output(
-            "label", None, (-1, evidence_q8.size - 1), "the current choice, or -1", initial=-1
+            "label",
+            None,
+            (-1, evidence_q8.size - 1),
+            "the current label, or -1 before the first",
+            initial=-1,
         )
         self.probabilities = self.readout(
             f"{name.removesuffix('_decision')}_probabilities",

@@ -11,7 +11,9 @@ class Delay(Stage):
     def __init__(self, name: str, schedule: Schedule, source: Field) -> None:
         super().__init__(name, schedule)
         self.source = self.input("source", source, ANY)
-        self.held = self.output("held", source.size, (source.low, source.high), "the copy")
+        self.held = self.output(
+            "held", source.size, (source.low, source.high), f"a delayed copy of {source.path}"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         return inputs

@@ -22,14 +22,21 @@ class Deltas(Stage):
             "taps_q15",
             np.tile(taps_q15, 2),
             (2 * self.length,),
-            "newest first, twice over to follow the ring",
+            "the taps, newest first, stored twice so that they can start at any slot of the ring",
         )
         span = min(source.low, 0), max(source.high, 0)
         low, high = prove_dot(f"a sum in {name}", taps_q15, *span)
-        self.history = self.keep("history", source.size * self.length, span, "a ring per feature")
-        self.newest = self.keep("newest", None, (0, self.length - 1), "the rings' latest slot")
+        self.history = self.keep(
+            "history",
+            source.size * self.length,
+            span,
+            "a ring buffer of recent values for each feature",
+        )
+        self.newest = self.keep(
+            "newest", None, (0, self.length - 1), "the slot of the newest value in each ring"
+        )
         self.value = self.output(
-            "value", source.size, (low >> 15, high >> 15), f"changes of {source.path}"
+            "value", source.size, (low >> 15, high >> 15), f"the deltas of {source.path}"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -42,13 +42,16 @@ class Dense(Stage):
         title, shape = f"weights_q{fraction_bits}", (ANY, source.size)
         weights = self.given(title, weights, shape)
         self.weights = self.table(
-            title, quantise(weights, fraction_bits), shape, "one row per output"
+            title,
+            quantise(weights, fraction_bits),
+            shape,
+            f"the weights of {source.path}, with a row for each output",
         )
         rows = (len(weights),)
         self._offsets, self.biases = np.zeros(rows, np.int64), None
         if biases is not None:
             self._offsets = quantise(self.given("biases", biases, rows), 0)
-            self.biases = self.table("biases", self._offsets, rows, "one per output", WIDE_BITS)
+            self.biases = self.table("biases", self._offsets, rows, "each output's bias", WIDE_BITS)
         low, high = prove_dot(f"a sum in {name}", self.weights.values, source.low, source.high)
         low = (low >> fraction_bits) + int(self._offsets.min())
         high = (high >> fraction_bits) + int(self._offsets.max())

@@ -20,6 +20,7 @@ class Emissions(Stage):
     """`entries[codeword, state]`. The lowest codeword wins a tie."""
 
     kind = "emissions"
+    max_entry, cost_per_entry = MAX_ENTRY, COST_PER_ENTRY
 
     def __init__(self, name: str, schedule: Schedule, matches: Field, entries: IntArray) -> None:
         super().__init__(name, schedule)
@@ -30,10 +31,10 @@ class Emissions(Stage):
             "packed",
             pack(entries, 4) - 32768,
             (matches.size, -(-entries.shape[1] // 4)),
-            "a row per codeword: four entries a word from the lowest bits up, less 32768",
+            "emission costs by codeword: four 4-bit entries a word, lowest first, less 32768",
         )
         self.costs = self.output(
-            "costs", entries.shape[1], (0, COST_PER_ENTRY * MAX_ENTRY), "of each state"
+            "costs", entries.shape[1], (0, COST_PER_ENTRY * MAX_ENTRY), "each state's emission cost"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -42,14 +42,25 @@ class Expander(Stage):
         self.near_q8, self.rise_q8 = NEAR_Q8, RISE_Q8
         knots, span = (wanted_q8.size,), (wanted_q8.low, wanted_q8.high)
         self.floors_q8 = self.table(
-            "floors_q8", floors_q8, (levels_q8.size,), "band levels that the noise stays under"
+            "floors_q8",
+            floors_q8,
+            (levels_q8.size,),
+            "the level in each band that the microphone's noise stays under",
         )
         quiet_q8 = gain_q8(self.given("quiet_q8", quiet_db, knots)).clip(*span)
-        self.quiet_q8 = self.setting("quiet_q8", quiet_q8, knots, span, "the most gain in quiet")
-        self.above_q8 = self.keep(
-            "above_q8", None, (UNHEARD, TOP_Q8), "how far sound is above the floor", UNHEARD
+        self.quiet_q8 = self.setting(
+            "quiet_q8", quiet_q8, knots, span, "each knot's greatest gain in quiet"
         )
-        self.gains_q8 = self.output("gains_q8", wanted_q8.size, span, "log2 of the digital gain")
+        self.above_q8 = self.keep(
+            "above_q8",
+            None,
+            (UNHEARD, TOP_Q8),
+            "the detector: the level over the noise floor, or -1 at power-on",
+            UNHEARD,
+        )
+        self.gains_q8 = self.output(
+            "gains_q8", wanted_q8.size, span, "each knot's digital gain, as log2 of amplitude"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         levels, wanted = inputs

@@ -16,12 +16,18 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 LEAST_SHIFT, MOST_SHIFT = 3, 14  # what the 56k's filter can scale by
 MAX_WEIGHT_Q15 = 16383  # eight products with an amplitude of 2**14 fit 32 bits
 MAX_TOTAL_Q15 = 500_000  # the taps' magnitudes then add up to under 2**23 before they are scaled
+_TAP_BITS = 19  # a tap's fraction bits before it is scaled
+_PRODUCT_SHIFT = 15 + 14 - _TAP_BITS
+_ROUNDING_ROOM_Q19 = 2**14  # what rounding the taps can add to their magnitudes
+_TOP_BIT = 14  # of the scaled taps' summed magnitude
 
 
 class FilterDesign(Stage):
     """`matrix[tap, knot]`, from the outermost tap inwards. A tap's value is taps / 2**shift."""
 
     kind = "filter_design"
+    tap_bits, product_shift = _TAP_BITS, _PRODUCT_SHIFT
+    rounding_room_q19, top_bit = _ROUNDING_ROOM_Q19, _TOP_BIT
 
     def __init__(self, name: str, schedule: Schedule, gains_q8: Field, matrix: FloatArray) -> None:
         super().__init__(name, schedule)
@@ -34,12 +40,15 @@ class FilterDesign(Stage):
             np.diff(sums_q15, axis=0, prepend=0),
             shape,
             (-MAX_WEIGHT_Q15, MAX_WEIGHT_Q15),
-            "one row of knot weights per tap",
+            "the weight of each knot's gain, with a row for each tap",
             total=MAX_TOTAL_Q15,
             multiplier=True,
         )
         self.taps = self.output(
-            "taps", len(matrix), (-32767, 32767), "their magnitudes add up to under 2^15"
+            "taps",
+            len(matrix),
+            (-32767, 32767),
+            "half of the FIR, whose magnitudes add up to under 2^15",
         )
         self.shift = self.output(
             "shift", None, (LEAST_SHIFT, MOST_SHIFT), "the taps' fraction bits"
@@ -61,17 +70,17 @@ def _design(gains_q8: IntArray, matrix_q15: IntArray, taps: IntArray, shifts: In
             octaves = max(octaves, (gains_q8[step, k] >> 8) + 1)
         for k in range(knots):
             amplitudes_q14[k] = exp2_q14(gains_q8[step, k] - (octaves << 8))
-        magnitude = 2**14  # room for the rounding of every tap
+        magnitude = _ROUNDING_ROOM_Q19
         for i in range(count):
             total = 0
             for k in range(knots):
                 total += matrix_q15[i, k] * amplitudes_q14[k]
-            taps_q19[i] = total >> 10
+            taps_q19[i] = total >> _PRODUCT_SHIFT
             magnitude += abs(taps_q19[i])
-        dropped = max(bit_length(magnitude) - 15, 19 - octaves - MOST_SHIFT)
+        dropped = max(bit_length(magnitude) - 1 - _TOP_BIT, _TAP_BITS - octaves - MOST_SHIFT)
         carry = (1 << dropped) >> 1
         for i in range(count):
             carry += taps_q19[i]
             taps[step, i] = carry >> dropped
             carry -= taps[step, i] << dropped
-        shifts[step, 0] = max(19 - octaves - dropped, LEAST_SHIFT)
+        shifts[step, 0] = max(_TAP_BITS - octaves - dropped, LEAST_SHIFT)

@@ -36,14 +36,32 @@ class Fir(Stage):
         self.shift = self.input("shift", shift, 1)
         self.length, self.look_ahead, self.fade = TAPS, LOOK_AHEAD, FADE
         self.fade_log2 = FADE_LOG2
-        self.started = self.keep("started", None, (0, 1), "0 until the history holds the offset")
-        self.history = self.keep("history", _KEPT, (samples.low, samples.high), "the latest input")
-        self.last_taps = self.keep("last_taps", TAPS // 2, (taps.low, taps.high), "to fade from")
+        self.started = self.keep(
+            "started", None, (0, 1), "0 until the first tick has filled the history"
+        )
+        self.history = self.keep(
+            "history", _KEPT, (samples.low, samples.high), "the latest input samples"
+        )
+        self.last_taps = self.keep(
+            "last_taps",
+            TAPS // 2,
+            (taps.low, taps.high),
+            "the last tick's taps, for the cross-fade",
+        )
         self.last_shift = self.keep(
-            "last_shift", None, (shift.low, shift.high), "their fraction bits", shift.high
+            "last_shift",
+            None,
+            (shift.low, shift.high),
+            "the fraction bits of the last tick's taps",
+            shift.high,
         )
         self.value = self.output(
-            "value", TICK_SAMPLES, (-_TOP, _TOP - 1), "filtered", bits=WIDE_BITS, saturates=True
+            "value",
+            TICK_SAMPLES,
+            (-_TOP, _TOP - 1),
+            "the filtered audio, in 24 bits",
+            bits=WIDE_BITS,
+            saturates=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -25,13 +25,17 @@ class Flutter(Stage):
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.frames = FRAMES
         low, high = min(levels_q8.low, 0), levels_q8.high
-        self.previous_q8 = self.keep("previous_q8", levels_q8.size, (low, high), "the last frame")
-        self.summed = self.keep("summed", None, (0, FRAMES - 1), f"frames, modulo {FRAMES}")
+        self.previous_q8 = self.keep(
+            "previous_q8", levels_q8.size, (low, high), "the last frame's band levels"
+        )
+        self.summed = self.keep(
+            "summed", None, (0, FRAMES - 1), f"frames summed so far, modulo {FRAMES}"
+        )
         self.sums_q8 = self.output(
             "sums_q8",
             3 * levels_q8.size,
             (FRAMES * low, 2 * FRAMES * (high - low)),
-            "of levels, of moves, and of moves against the band below",
+            "sums of levels, of changes, and of changes against the band below",
             bits=WIDE_BITS,
         )
 

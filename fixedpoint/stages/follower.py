@@ -11,11 +11,14 @@ from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
+_ATTACK_Q2 = 3
+
 
 class Follower(Stage):
     """Each step covers 3/4 of a rise and 1/4 of a fall, so it never passes its input."""
 
     kind = "follower"
+    attack_q2 = _ATTACK_Q2
 
     def __init__(self, name: str, schedule: Schedule, source: Field) -> None:
         super().__init__(name, schedule)
@@ -35,5 +38,5 @@ def _follow(x: IntArray, value: IntArray, result: IntArray) -> None:
     for step in range(len(x)):
         for i in range(len(value)):
             change = x[step, i] - value[i]
-            value[i] += (2 * change + abs(change)) >> 2
+            value[i] += (change + (_ATTACK_Q2 - 1) * max(change, 0)) >> 2
             result[step, i] = value[i]

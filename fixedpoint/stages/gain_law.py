@@ -40,10 +40,17 @@ class GainLaw(Stage):
         )
         bounds_db = self.given("bounds_db", bounds_db, (size, 2))
         least, most = gain_q8(bounds_db.T).clip(-MAX_CHANGE_Q8, MAX_CHANGE_Q8)
-        self.least_q8 = self.setting("least_q8", least, (size,), (-MAX_CHANGE_Q8, 0), "per channel")
-        self.most_q8 = self.setting("most_q8", most, (size,), (0, MAX_CHANGE_Q8), "per channel")
+        self.least_q8 = self.setting(
+            "least_q8", least, (size,), (-MAX_CHANGE_Q8, 0), "each channel's least change of gain"
+        )
+        self.most_q8 = self.setting(
+            "most_q8", most, (size,), (0, MAX_CHANGE_Q8), "each channel's greatest change of gain"
+        )
         self.change_q8 = self.output(
-            "change_q8", size, (-MAX_CHANGE_Q8, MAX_CHANGE_Q8), "from the gain at 65 dB"
+            "change_q8",
+            size,
+            (-MAX_CHANGE_Q8, MAX_CHANGE_Q8),
+            "each channel's gain, less that for speech at 65 dB SPL",
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

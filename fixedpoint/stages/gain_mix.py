@@ -41,7 +41,7 @@ class GainMix(Stage):
         self.fade_step_q8, self.glide_step_q8 = FADE_STEP_Q8, GLIDE_STEP_Q8
         span = LEAST_GAIN_Q8 - self.calibration_q8, MOST_GAIN_Q8 - self.calibration_q8
         self.base_q8 = self.setting(
-            "base_q8", gain_q8(base_db), (knots,), span, "for speech at 65 dB SPL"
+            "base_q8", gain_q8(base_db), (knots,), span, "each knot's gain for speech at 65 dB SPL"
         )
         reach = MAX_OFFSET_Q8 + MAX_VOLUME_Q8
         least, most = LEAST_GAIN_Q8 + change_q8.low - reach, MOST_GAIN_Q8 + change_q8.high + reach
@@ -61,17 +61,26 @@ class GainMix(Stage):
                 gain_q8(rows_db),
                 (ANY, knots),
                 (-MAX_OFFSET_Q8, MAX_OFFSET_Q8),
-                "one row of offsets per program",
+                "each knot's gain offset, with a row for each program",
             )
-            self.offsets_q8 = self.keep("offsets_q8", knots, (-reach, reach), "as faded so far")
+            self.offsets_q8 = self.keep(
+                "offsets_q8",
+                knots,
+                (-reach, reach),
+                "the program's offsets plus the volume, as faded in so far",
+            )
         self.gliding = self.keep(
-            "gliding", None, (0, GLIDE_STEPS), "steps left after a refit", on_refit=GLIDE_STEPS
+            "gliding",
+            None,
+            (0, GLIDE_STEPS),
+            "steps left of the glide to a new fitting",
+            on_refit=GLIDE_STEPS,
         )
         self.gains_q8 = self.output(
             "gains_q8",
             knots,
             (LEAST_GAIN_Q8, MOST_GAIN_Q8),
-            "log2 of the digital gain",
+            "each knot's digital gain, as log2 of amplitude",
             initial=-4 * 256,  # a fitting loaded at power-on glides up from here
             saturates=True,
         )

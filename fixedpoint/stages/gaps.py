@@ -19,6 +19,7 @@ FLUTTER = 2  # the two kinds, for each band
 GAP = FLUTTER + 2 * BANDS  # 1 in a gap; elsewhere this and all that follow are 0
 CHANGE = GAP + 1  # each band's distance from its level in the last gap
 FEATURES = CHANGE + BANDS
+TRUE_Q8 = 256
 
 FIRST_BAND, STOP_BAND = 1, 13  # of the step's level: 250 to 3400 Hz
 SHARE_Q15 = 32768 // (FRAMES * (STOP_BAND - FIRST_BAND))
@@ -35,7 +36,7 @@ class Gaps(Stage):
     places = (HEARD, SWING, FLUTTER, GAP, CHANGE)
     bands, share_q15 = range(FIRST_BAND, STOP_BAND), SHARE_Q15
     frames_log2, mean_steps_log2, hold_steps = FRAMES_LOG2, MEAN_STEPS_LOG2, HOLD_STEPS
-    most_q8, most_change_q8 = MOST_Q8, MOST_CHANGE_Q8
+    most_q8, most_change_q8, true_q8 = MOST_Q8, MOST_CHANGE_Q8, TRUE_Q8
 
     def __init__(
         self, name: str, schedule: Schedule, sums_q8: Field, loud: Field, levels_q8: Field
@@ -45,9 +46,13 @@ class Gaps(Stage):
         self.loud = self.input("loud", loud, 1)
         low, high = min(levels_q8.low, 0), levels_q8.high
         self.hold = self.keep("hold", None, (0, HOLD_STEPS), "steps left until it is quiet")
-        self.mean_q8 = self.keep("mean_q8", None, (low, high), "of the steps' levels")
-        self.last_q8 = self.keep("last_q8", BANDS, (low, high), "the bands in the last gap")
-        self.features_q8 = self.output("features_q8", FEATURES, (0, MOST_Q8), "of this step")
+        self.mean_q8 = self.keep(
+            "mean_q8", None, (low, high), "the running mean of the steps' levels"
+        )
+        self.last_q8 = self.keep("last_q8", BANDS, (low, high), "the band levels in the last gap")
+        self.features_q8 = self.output(
+            "features_q8", FEATURES, (0, MOST_Q8), "this step's features"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         (sums_q8, loud), result = inputs, self.features_q8.rows(len(inputs[0]))
@@ -75,12 +80,12 @@ def _describe(
             continue
         height_q8 = level_q8 - mean_q8[0]
         mean_q8[0] += height_q8 >> MEAN_STEPS_LOG2
-        features[HEARD] = 256
+        features[HEARD] = TRUE_Q8
         features[SWING] = min(abs(height_q8), MOST_Q8)
         for i in range(2 * BANDS):
             features[FLUTTER + i] = min(sums[BANDS + i] >> FRAMES_LOG2, MOST_Q8)
         if height_q8 < 0:
-            features[GAP] = 256
+            features[GAP] = TRUE_Q8
             for band in range(BANDS):
                 band_q8 = sums[band] >> FRAMES_LOG2
                 features[CHANGE + band] = min(abs(band_q8 - last_q8[band]), MOST_CHANGE_Q8)

@@ -16,7 +16,7 @@ class Gather(Stage):
         self.picks = self.table("picks", picks, (ANY,), f"indices into {source.path}")
         require_within(f"table {self.picks.name}", min(picks), max(picks), range(source.size))
         self.value = self.output(
-            "value", len(picks), (source.low, source.high), f"picked from {source.path}"
+            "value", len(picks), (source.low, source.high), f"elements picked from {source.path}"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -48,7 +48,7 @@ class HmmForward(Stage):
             "arrivals_q15",
             _rows_q15(transitions).transpose(0, 2, 1).reshape(-1, self.states),
             (emissions.size, self.states),
-            "per model and state, the probability of arriving from each state",
+            "transition probabilities from each state, with a row for each model and next state",
         )
         # The added LSB costs the beliefs up to 1/129 of their sum, and flooring 2 + 2·states.
         low = ((emissions.low * (32510 - 2 * self.states)) >> fraction_bits) + 1
@@ -63,7 +63,7 @@ class HmmForward(Stage):
             initial=32767 // self.states,
         )
         self.likelihood_q15 = self.output(
-            "likelihood_q15", self.models, (low, high), "of this step, under each model"
+            "likelihood_q15", self.models, (low, high), "this step's likelihood under each model"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -12,10 +12,12 @@ from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 _REACH_Q3 = 60  # 7.5 octaves
+_TOP_Q3 = 63  # so that a term is under 2**24
 
 
 class LevelGate(Stage):
     kind = "level_gate"
+    top_q3 = _TOP_Q3
 
     def __init__(
         self, name: str, schedule: Schedule, levels_q8: Field, bands: range, threshold_q8: int
@@ -28,7 +30,7 @@ class LevelGate(Stage):
         require_within(f"the bands of {name}", bands[0], bands[-1], range(levels_q8.size))
         self.base_q3 = (threshold_q8 >> 5) - _REACH_Q3
         self.reach_q3 = _REACH_Q3
-        self.open = self.output("open", None, (0, 1), "1 if the threshold is reached")
+        self.open = self.output("open", None, (0, 1), "1 while the level reaches the threshold")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.open.rows(len(inputs[0]))
@@ -41,6 +43,6 @@ def _gate(levels_q8: IntArray, first: int, stop: int, base_q3: int, result: IntA
     for step in range(len(levels_q8)):
         total = 0
         for level_q8 in levels_q8[step, first:stop]:
-            height = clamp((level_q8 >> 5) - base_q3, 0, 63)
+            height = clamp((level_q8 >> 5) - base_q3, 0, _TOP_Q3)
             total += (height * height) * (height * height)
         result[step, 0] = total >= _REACH_Q3**4

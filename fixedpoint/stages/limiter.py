@@ -44,9 +44,15 @@ class Limiter(Stage):
         self.source = self.input("source", source, TICK_SAMPLES)
         self.peaks = self.input("peaks", peaks, TICK_SAMPLES // SPAN)
         self.span, most = SPAN, threshold_for(min(ceiling, output.high))
-        self.threshold = self.setting("threshold", [most], (1,), (1, most), "the greatest reading")
+        self.threshold = self.setting(
+            "threshold",
+            [most],
+            (1,),
+            (1, most),
+            "the greatest peak reading that passes at full gain",
+        )
         self.held = self.keep(
-            "held", DELAY, (source.low, source.high), "the samples to go out next"
+            "held", DELAY, (source.low, source.high), "the look-ahead's delay line"
         )
         self.allowed_q15 = self.keep(
             "allowed_q15", None, (0, UNITY_Q15), "the gain that the next span allows", UNITY_Q15

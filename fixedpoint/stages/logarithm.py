@@ -12,14 +12,16 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State, Table
 FRACTIONS_Q8 = Table(
     "log2_fractions_q8",
     quantise(np.log2(1 + (np.arange(64) + 0.5) / 64), 8),
-    "log2 at the middle of each 64th of an octave",
+    "the fraction of a logarithm: entry i is log2(1 + (i + 1/2) / 64)",
 )
+_EXPONENT_SHIFT = 9  # from octaves of amplitude to log2 of power in Q8
 
 
 class Logarithm(Stage):
     """With an `exponent`, the input is a power whose amplitude was divided by 2**exponent."""
 
     kind = "logarithm"
+    exponent_shift = _EXPONENT_SHIFT
 
     def __init__(
         self, name: str, schedule: Schedule, source: Field, exponent: Field | None = None
@@ -47,6 +49,6 @@ class Logarithm(Stage):
 @kernel
 def _logarithms(x: IntArray, exponent: IntArray, fractions_q8: IntArray, result: IntArray) -> None:
     for step in range(len(x)):
-        scale_q8 = exponent[step, 0] << 9
+        scale_q8 = exponent[step, 0] << _EXPONENT_SHIFT
         for i in range(x.shape[1]):
             result[step, i] = log2_q8(x[step, i] + 1, fractions_q8) + scale_q8

@@ -14,13 +14,20 @@ class Lookup(Stage):
         super().__init__(name, schedule)
         self.index = self.input("index", index, 1)
         self.rows = self.table(
-            "rows", rows, (index.high + 1, ANY), f"one row per {index.path}", bits=13
+            "rows",
+            rows,
+            (index.high + 1, ANY),
+            f"a look-up table, with a row for each value of {index.path}",
+            bits=13,
         )
         rows = self.rows.values
         require_within(f"the row of table {name}_rows", index.low, index.high, range(len(rows)))
         require_within(f"table {name}_rows", rows.min(), rows.max(), range(4096))
         self.value = self.output(
-            "value", rows.shape[1], (int(rows.min()), int(rows.max())), "the chosen row"
+            "value",
+            rows.shape[1],
+            (int(rows.min()), int(rows.max())),
+            f"the table's row for {index.path}",
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -26,10 +26,10 @@ class Pause(Stage):
         self.rise_q12, self.fall_bits = RISE_Q12, FALL_BITS
         self.margin_q12, self.patience = MARGIN_Q12, PATIENCE
         span = 0, levels_q8.size * levels_q8.high
-        self.keep("floor_q12", None, span, "the mean band level of the noise", span[1])
-        self.keep("lowest_q12", None, span, "since the last pause")
+        self.keep("floor_q12", None, span, "the noise floor, as a mean band level", span[1])
+        self.keep("lowest_q12", None, span, "the lowest level since the last pause")
         self.keep("waited", None, (0, PATIENCE), "steps since the last pause")
-        self.found = self.output("found", None, (0, 1), "1 in a pause")
+        self.found = self.output("found", None, (0, 1), "1 in a pause, else 0")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.found.rows(len(inputs[0]))

@@ -39,16 +39,23 @@ class Program(Stage):
             self.input("earlier_q8", before.volume_q8, 1)
         self.before, self.max_volume_q8 = before, MAX_VOLUME_Q8
         self.actions = self.table(
-            "actions", actions, (label.high + 1, 2), "per label: program, volume step"
+            "actions",
+            actions,
+            (label.high + 1, 2),
+            "each label's action: a program, and a step of the volume",
         )
         chosen = self.actions.values[:, 0]
         last = max(int(chosen.max()), before.program.high if before else 0)
         require_within(
             f"a program in table {name}_actions", chosen.min(), last, range(KEEP, last + 1)
         )
-        self.seen = self.keep("seen", None, (label.low, label.high), "the last label", -1)
+        self.seen = self.keep(
+            "seen", None, (label.low, label.high), "the classifier's label one step ago", -1
+        )
         self.choice = self.keep("choice", None, (0, last), "this classifier's program, or 0")
-        self.own_q8 = self.keep("own_q8", None, (-MAX_VOLUME_Q8, MAX_VOLUME_Q8), "its volume")
+        self.own_q8 = self.keep(
+            "own_q8", None, (-MAX_VOLUME_Q8, MAX_VOLUME_Q8), "this classifier's share of the volume"
+        )
         self.program = self.output("program", None, (0, last), "the program to use")
         self.volume_q8 = self.output(
             "volume_q8", None, (-MAX_VOLUME_Q8, MAX_VOLUME_Q8), "the volume to use"

@@ -3,9 +3,9 @@
 The frame is centred on its midrange and scaled to 16 bits, so quiet sound keeps its precision
 and an offset changes no bit of the result. After a Hamming window, even and odd samples go as
 one complex signal through three radix-4 passes, decimated in frequency, and a last step splits them
-into real bins. Each pass reads points that lie 16 apart and writes to a second array, which gives
-the bits of the usual passes in place and leaves the bins in order. What is left of the frame's mean
-reaches only bins 0 and 1, and is taken out.
+into real bins. Each pass reads points that lie 16 apart and writes to a second array. The results
+are bit for bit those of an in-place FFT, but need no digit-reversal afterwards. What is left of the
+frame's mean reaches only bins 0 and 1, and is taken out.
 
 Every value is a weighted sum of samples, so the sum of its weights' magnitudes bounds it. The
 window's gain is the largest that keeps all such bounds within 16 bits (the tests work them out),
@@ -41,6 +41,7 @@ def _twiddles(turns: FloatArray, fraction_bits: int) -> ArrayLike:
 
 class Spectrum(Stage):
     kind = "spectrum"
+    points = _POINTS
 
     def __init__(self, name: str, schedule: Schedule, older: Field, newer: Field) -> None:
         super().__init__(name, schedule)
@@ -53,19 +54,19 @@ class Spectrum(Stage):
             "window_q15",
             window[0::2] + 1j * window[1::2],
             (_POINTS,),
-            "a Hamming window / sqrt 2 in order of time: entry n is for samples 2n and 2n + 1",
+            "a Hamming window divided by sqrt 2: entry n is for samples 2n and 2n + 1",
         )
         self.twiddles_q14 = self.table(
             "twiddles_q14",
             _twiddles(np.outer(np.arange(16), (1, 2, 3)).ravel() / 64, 14),
             (48,),
-            "entry 3m + q - 1 is exp(-2 pi j m q / 64), for m = 0...15 and q = 1, 2, 3",
+            "FFT twiddles: entry 3m + q - 1 is exp(-2 pi j m q / 64), m = 0...15, q = 1...3",
         )
         self.split_q15 = self.table(
             "split_q15",
             _twiddles(np.arange(33, 64) / SIZE, 15),
             (31,),
-            "entry k - 1 is -j exp(-2 pi j k / 128), for k = 1...31",
+            "twiddles for the real bins: entry k - 1 is -j exp(-2 pi j k / 128), k = 1...31",
         )
         bins = np.stack([np.arange(32), -np.arange(32) % 64], axis=1)
         self.places = Table(
@@ -73,7 +74,9 @@ class Spectrum(Stage):
             (bins & 3) << 4 | bins & 12 | bins >> 4,
             "row k: where passes that work in place, as on the 56k, leave points k and 64 - k",
         )
-        self.exponent = self.output("exponent", None, (0, 15), "bits in the frame's largest swing")
+        self.exponent = self.output(
+            "exponent", None, (0, 15), "the block exponent: bits in the frame's largest swing"
+        )
         self.power = self.output(
             "power", BANDS, (0, MAX_POWER), "band powers / 4^exponent", bits=ACCUMULATOR_BITS
         )

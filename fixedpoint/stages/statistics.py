@@ -12,11 +12,14 @@ from earsmith.fixedpoint.ops import approach
 from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
+_EXTRA_BITS = 8  # the state's precision beyond the input's
+
 
 class Statistics(Stage):
     """`value` is the means, then the deviations. While `gate`, if given, is 0, nothing changes."""
 
     kind = "statistics"
+    extra_bits = _EXTRA_BITS
 
     def __init__(
         self, name: str, schedule: Schedule, source: Field, rate_q15: int, gate: Field | None = None
@@ -31,8 +34,15 @@ class Statistics(Stage):
         self.value = self.output(
             "value", 2 * source.size, (low, high), f"means of {source.path}, then deviations"
         )
-        self.fine = self.keep("fine", 2 * source.size, (low << 8, high << 8), "the same, << 8")
-        self.rate_q15 = self.keep("rate_q15", None, (1, 32767), "of the next step", 32767)
+        self.fine = self.keep(
+            "fine",
+            2 * source.size,
+            (low << _EXTRA_BITS, high << _EXTRA_BITS),
+            "the means and deviations, with extra precision",
+        )
+        self.rate_q15 = self.keep(
+            "rate_q15", None, (1, 32767), "the next step's smoothing coefficient", 32767
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         x, result = inputs[0], self.value.rows(len(inputs[0]))
@@ -55,9 +65,9 @@ def _follow(
         if gate[step, 0]:
             rate = int(rate_q15[0])
             for i in range(size):
-                target = int(x[step, i]) << 8
+                target = int(x[step, i]) << _EXTRA_BITS
                 fine[i] = approach(fine[i], target, rate)
                 fine[size + i] = approach(fine[size + i], abs(target - fine[i]), rate)
             rate_q15[0] = max(rate + ((-rate * rate) >> 16), final_rate_q15)
         for i in range(2 * size):
-            result[step, i] = fine[i] >> 8
+            result[step, i] = fine[i] >> _EXTRA_BITS

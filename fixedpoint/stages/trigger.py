@@ -40,12 +40,19 @@ class Trigger(Stage):
         self.patience, self.hold, self.recall = PATIENCE, HOLD, RECALL
         most = max(0, *(score.high - threshold for score, threshold in self.words))
         least = min(score.low - threshold for score, threshold in self.words)
+        require_fit(f"a threshold of {name}", min(thresholds), max(thresholds), WORD_BITS)
         require_fit(f"a lead in {name}", least, most, WORD_BITS)
         labels = -1, len(scores) - 1
         self.best = self.keep("best", None, (0, most), "the candidate's lead over its threshold")
-        self.candidate = self.keep("candidate", None, labels, "the next label", -1)
-        self.timer = self.keep("timer", None, (1, HOLD), "steps until the next label", HOLD)
-        self.loud = self.keep("loud", None, (0, RECALL), "steps left to count") if gate else None
+        self.candidate = self.keep("candidate", None, labels, "the best word so far, or -1", -1)
+        self.timer = self.keep(
+            "timer", None, (1, HOLD), "steps until the candidate becomes the label", HOLD
+        )
+        self.loud = (
+            self.keep("loud", None, (0, RECALL), "steps for which scores still count")
+            if gate
+            else None
+        )
         self.label = self.output("label", None, labels, "the word just heard, or -1", -1)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

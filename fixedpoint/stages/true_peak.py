@@ -51,7 +51,9 @@ class TruePeak(Stage):
         self.guard_q9 = self.table(
             "guard_q9", GUARD_Q9, (_GUARD_REACH,), "half of an antisymmetric high-pass at 7 kHz"
         )
-        self.history = self.keep("history", _KEPT, (source.low, source.high), "the latest input")
+        self.history = self.keep(
+            "history", _KEPT, (source.low, source.high), "the latest input samples"
+        )
         self.peaks = self.output(
             "peaks",
             TICK_SAMPLES // SPAN,

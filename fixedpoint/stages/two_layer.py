@@ -18,7 +18,9 @@ class TwoLayer(Stage):
         self.first = self.input("first", first, 1)
         self.second = self.input("second", second, 1)
         reach = max(-first.low, first.high, -second.low, second.high)
-        self.evidence_q8 = self.output("evidence_q8", 3, (-reach, reach), "for each label")
+        self.evidence_q8 = self.output(
+            "evidence_q8", 3, (-reach, reach), "the evidence for each label"
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         first, second = inputs

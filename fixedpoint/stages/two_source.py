@@ -24,6 +24,7 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 RATE_Q15 = 15  # one tick in 9 s
 FOCUS_STEP_Q15 = 1310  # one tick in 0.1 s
 FULL_FOCUS_Q15 = 25 * FOCUS_STEP_Q15
+_EXTRA_BITS = 10  # the states are Q18
 _AVERAGE, _HIGH, _LOW = range(3)
 
 
@@ -40,6 +41,7 @@ class TwoSource(Stage):
     """`starts_db` has the average, high-gain and low-gain states at power-on, one per row."""
 
     kind = "two_source"
+    extra_bits = _EXTRA_BITS
 
     def __init__(
         self,
@@ -53,24 +55,39 @@ class TwoSource(Stage):
         self.input("target_q8", target, ANY)
         self.size = target.size
         self.rate_q15, self.focus_step_q15 = RATE_Q15, FOCUS_STEP_Q15
-        span, span_q18 = (target.low, target.high), (target.low << 10, target.high << 10)
+        span, span_q18 = (
+            (target.low, target.high),
+            (target.low << _EXTRA_BITS, target.high << _EXTRA_BITS),
+        )
         require_fit(f"the states of {name}", 2 * span_q18[0], 2 * span_q18[1], WIDE_BITS)
         shape, count = (3, self.size), (len(Margins._fields),)
         starts_q8 = gain_q8(self.given("starts_q8", starts_db, shape))
         margins_q8 = gain_q8(self.given("margins_q8", margins_db, count))
         self.starts_q8 = self.table(
-            "starts_q8", starts_q8.ravel(), (3 * self.size,), "the three states at power-on"
+            "starts_q8",
+            starts_q8.ravel(),
+            (3 * self.size,),
+            "the average, high-gain and low-gain states at power-on",
         )
-        self.margins_q8 = self.table("margins_q8", margins_q8, count, ", ".join(Margins._fields))
+        self.margins_q8 = self.table(
+            "margins_q8",
+            margins_q8,
+            count,
+            f"margins of overall gain: {', '.join(Margins._fields)}",
+        )
         require_within(f"table {name}_starts_q8", starts_q8.min(), starts_q8.max(), range(*span))
         require_within(
             f"table {name}_margins_q8", margins_q8.min(), margins_q8.max(), range(target.high // 2)
         )
-        self.started = self.keep("started", None, (0, 1), "0 until the states are set")
+        self.started = self.keep(
+            "started", None, (0, 1), "0 until the first tick has set the states"
+        )
         self.states_q18 = self.keep(
             "states_q18", 3 * self.size, span_q18, "the average, high-gain and low-gain shapes"
         )
-        self.focus_q15 = self.keep("focus_q15", None, (0, FULL_FOCUS_Q15), "0 is on low gain")
+        self.focus_q15 = self.keep(
+            "focus_q15", None, (0, FULL_FOCUS_Q15), "the high-gain state's share of the output"
+        )
         self.shape_q8 = self.output("shape_q8", self.size, span, "the gain shape to use")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
@@ -86,7 +103,7 @@ class TwoSource(Stage):
 @operator
 def _follow(state_q18: IntArray, target_q8: IntArray) -> None:
     for k in range(len(target_q8)):
-        state_q18[k] = approach(state_q18[k], target_q8[k] << 10, RATE_Q15)
+        state_q18[k] = approach(state_q18[k], target_q8[k] << _EXTRA_BITS, RATE_Q15)
 
 
 @kernel
@@ -105,19 +122,20 @@ def _choose(
         if not started[0]:
             for k in range(len(target)):
                 for row in range(3):
-                    states_q18[row, k] = starts_q8[row, k] << 10
+                    states_q18[row, k] = starts_q8[row, k] << _EXTRA_BITS
             started[0] = 1
-        if target[0] << 11 < high[0] + low[0]:
+        if target[0] << (_EXTRA_BITS + 1) < high[0] + low[0]:
             _follow(low, target)
             focus_q15[0] = clamp(focus_q15[0] - FOCUS_STEP_Q15, 0, FULL_FOCUS_Q15)
-        elif target[0] + source_q8 < average[0] >> 10:
+        elif target[0] + source_q8 < average[0] >> _EXTRA_BITS:
             _follow(high, target)
             focus_q15[0] = clamp(focus_q15[0] + FOCUS_STEP_Q15, 0, FULL_FOCUS_Q15)
-            if (high[0] - low[0]) >> 10 > spread_q8:
+            if (high[0] - low[0]) >> _EXTRA_BITS > spread_q8:
                 _follow(low, target)
         _follow(average, target)
-        average[0] = min(average[0], (starts_q8[_AVERAGE, 0] + faint_q8) << 10)
-        transient = target[0] + transient_q8 < low[0] >> 10
+        average[0] = min(average[0], (starts_q8[_AVERAGE, 0] + faint_q8) << _EXTRA_BITS)
+        transient = target[0] + transient_q8 < low[0] >> _EXTRA_BITS
         for k in range(len(target)):
-            between = (low[k] >> 10) + mul_q15((high[k] >> 10) - (low[k] >> 10), focus_q15[0])
+            low_q8, high_q8 = low[k] >> _EXTRA_BITS, high[k] >> _EXTRA_BITS
+            between = low_q8 + mul_q15(high_q8 - low_q8, focus_q15[0])
             result[step, k] = target[k] if transient else between

@@ -33,18 +33,24 @@ class Viterbi(Stage):
         super().__init__(name, schedule)
         fillers = len(self.given("arrivals", arrivals, (ANY, ANY)))
         self.arrivals = self.table(
-            "arrivals", arrivals, (fillers, fillers), "per filler, the cost from each filler"
+            "arrivals",
+            arrivals,
+            (fillers, fillers),
+            "transition costs from each filler state, with a row for each next one",
         )
         self.links = self.table(
-            "links", links, (ANY, 2), "per state, the costs of entering and of staying"
+            "links",
+            links,
+            (ANY, 2),
+            "the costs of entering and of staying in each state of the word",
         )
         self.costs = self.input("costs", costs, fillers + len(links))
         max_cost = int(max(np.max(arrivals), np.max(links))) + costs.high
         require_fit(f"a score in {name}", LOW - 2 * max_cost, HIGH + max_cost, WORD_BITS)
         span = LOW, HIGH
         self.fillers = self.keep("fillers", fillers, (-max_cost, 0), "each filler's score")
-        self.word = self.keep("word", len(links), span, "each state's score", LOW)
-        self.score = self.output("score", None, span, "of the word, if it ends now", LOW)
+        self.word = self.keep("word", len(links), span, "the score of each state of the word", LOW)
+        self.score = self.output("score", None, span, "the word's score if it ends now", LOW)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.score.rows(len(inputs[0]))
