@@ -22,6 +22,8 @@ from earsmith.fixedpoint.stages.spectrum import BANDS, LEVEL_BANDS
 REACHES_Q8 = (7 * 256, 5 * 128)
 LEAST_SHARE_Q14 = 1024  # the signal is never put more than 12 dB under the whole
 ESTIMATE_SIZE = 2 * BANDS + 2
+_RATIO_BITS = 7  # the fraction bits of power / mean, and the most octaves that it can reach
+_FIRST_RATE_Q15 = 32767
 _DB_Q6_PER_Q8_Q15 = int(quantise(DB_PER_LOG2 / 4, 15))
 
 
@@ -29,6 +31,7 @@ class Spectra(Stage):
     """`rates_q15` are final, for all frames and for pauses. `zero_q8` is the level of 0 dB SPL."""
 
     kind = "spectra"
+    ratio_bits, first_rate_q15 = _RATIO_BITS, _FIRST_RATE_Q15
 
     def __init__(
         self,
@@ -53,9 +56,11 @@ class Spectra(Stage):
         self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         self._shape = -1, 2, levels_q8.size + 1  # a spectrum ends with its rate, or 0 if unheard
         size, span = 2 * (levels_q8.size + 1), (0, (levels_q8.high << 8) + 255)
-        self.copies = self.keep("copies", 2 * size, span, "of the current scene: older, newer")
+        self.copies = self.keep(
+            "copies", 2 * size, span, "two snapshots of the current scene, the older first"
+        )
         self.scene = self.keep("scene", None, (-1, label.high), "the label last seen", -1)
-        self.wait = self.keep("wait", None, (0, copy_steps), "steps until the next copy")
+        self.wait = self.keep("wait", None, (0, copy_steps), "steps until the next snapshot")
         self.scenes = self.output(
             "scenes", (label.high + 1) * size, span, "each scene's spectra", bits=WIDE_BITS
         )
@@ -90,12 +95,12 @@ def _follow(mean_q16: IntArray, levels_q8: IntArray, final_rate_q15: int, reach_
     rate_q15 = mean_q16[-1]
     for band, level_q8 in enumerate(levels_q8):
         gap_q8 = level_q8 - (mean_q16[band] >> 8)
-        ratio_q7 = exp2_q14(min(gap_q8, reach_q8) - 7 * 256)
-        step_q16 = (rate_q15 * (ratio_q7 - 128)) >> 6
+        ratio_q7 = exp2_q14(min(gap_q8, reach_q8) - _RATIO_BITS * 256)
+        step_q16 = (rate_q15 * (ratio_q7 - (1 << _RATIO_BITS))) >> 6
         passes = step_q16 > gap_q8 << 8 if gap_q8 > 0 else step_q16 < gap_q8 << 8
         mean_q16[band] += gap_q8 << 8 if passes or rate_q15 == 0 else step_q16
     slower_q15 = max(rate_q15 + ((-rate_q15 * rate_q15) >> 16), final_rate_q15)
-    mean_q16[-1] = slower_q15 if rate_q15 else 32767
+    mean_q16[-1] = slower_q15 if rate_q15 else _FIRST_RATE_Q15
 
 
 @kernel
