@@ -96,7 +96,7 @@ def test_the_readme_names_no_target_but_its_own(target, tmp_path):
 
 
 def test_a_wrong_constant_fails_the_self_test_and_the_dump_names_its_stage(gcc, tmp_path):
-    faulty = programs.planted(earsmith.Design.load({}).firmware(), "ha.c", "* 13957", "* 13956")
+    faulty = programs.planted(earsmith.Design.load({}).firmware(), "ha.c", "= 13957", "= 13956")
     done = self_tested(faulty)
     assert done.returncode == 1
     (tmp_path / "board.log").write_bytes(done.stdout)

@@ -92,8 +92,8 @@ def test_boundary_values(engine):
 @pytest.mark.parametrize(
     ("engine", "good", "bad"),
     [
-        ("host", "peak < 8388607L", "peak <= 8388607L"),
-        ("host", "(first_q15 >> 5)", "((first_q15 + 1) >> 5)"),
+        ("host", "peak < saturated", "peak <= saturated"),
+        ("host", "(first_q15 >> HA_", "((first_q15 + 1) >> HA_"),
         ("dsp56k", "jle     <ha_agc_limiter_allowed", "jlt     <ha_agc_limiter_allowed"),
         ("dsp56k", "jge     <ha_agc_limiter_allowed", "jgt     <ha_agc_limiter_allowed"),
     ],
