@@ -83,7 +83,7 @@ def test_boundary_values(engine):
 @pytest.mark.parametrize(
     ("engine", "good", "bad"),
     [
-        ("host", "2048 < high", "2048 <= high"),
+        ("host", "BITS) < high", "BITS) <= high"),
         ("dsp56k", "jlt     <ha_agc_states_source", "jle     <ha_agc_states_source"),
     ],
     indirect=["engine"],
