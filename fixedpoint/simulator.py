@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from earsmith.fixedpoint import image
+from earsmith.fixedpoint.blame import blaming
 from earsmith.fixedpoint.errors import RangeError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
@@ -170,7 +171,8 @@ class Simulator:
             return dict(zip(stage.outputs, stage.run(self.state, inputs), strict=True))
         token = WIDE_ROWS.set(True)
         try:
-            outputs = stage.run(self.state, [rows.astype(np.int64) for rows in inputs])
+            with blaming(f"`run` of {stage.name}"):
+                outputs = stage.run(self.state, [rows.astype(np.int64) for rows in inputs])
         finally:
             WIDE_ROWS.reset(token)
         shapes = [(len(ticks), field.size) for field in stage.outputs]

@@ -34,7 +34,9 @@ def test_the_wheel_holds_every_source_file(wheel):
 
 
 @pytest.mark.slow
-def test_the_demo_runs_from_the_wheel_with_no_extras(dsp56k_tools, wheel, tmp_path):
+def test_the_demo_and_the_example_plugin_run_from_the_wheel_with_no_extras(
+    dsp56k_tools, wheel, tmp_path
+):
     environment = {name: value for name, value in os.environ.items() if "EARSMITH" not in name}
 
     def run(*command):
@@ -47,6 +49,9 @@ def test_the_demo_runs_from_the_wheel_with_no_extras(dsp56k_tools, wheel, tmp_pa
     run(sys.executable, "-m", "venv", "venv")
     run("venv/bin/pip", "install", "--no-compile", wheel)
     printed = run("venv/bin/earsmith", "demo")
+    shutil.copytree(ROOT / "examples" / "plugin", tmp_path / "plugin")
+    for target in ("host", "cortex-m4"):
+        assert "bit-exact" in run("venv/bin/earsmith", "verify", "-d", "plugin", "--target", target)
     shutil.rmtree(tmp_path / "venv")
     assert printed.count("bit-exact with the simulator") == 5
     assert (tmp_path / "earsmith-demo" / "firmware" / "ha.c").exists()

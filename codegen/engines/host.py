@@ -36,7 +36,7 @@ def build_library(firmware: Firmware) -> Path:
             f"the {sanitiser} sanitiser cannot start inside a running Python; preload its "
             "library with LD_PRELOAD, or build the generated C into a program of your own"
         )
-    flags = ["-O3", "-fPIC"]
+    flags = ["-O3", "-fPIC", "-Werror=implicit-function-declaration"]
     if is_zig(compiler):
         flags += [*_ZIG_FLAGS, f"-D{firmware.prefix.upper()}_NO_LIBRARY"]
     if not toolchain.command and get_host_cpu_features().get("avx2"):

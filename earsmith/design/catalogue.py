@@ -6,22 +6,20 @@ import inspect
 import pkgutil
 import re
 import sys
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import TypeAlias
 
 from earsmith.design.spec import BlockSpec
+from earsmith.fixedpoint.blame import blaming
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.files import input_size
 
 Specs: TypeAlias = tuple[type[BlockSpec], ...]
 
 _BUILT_IN = "earsmith.blocks"
-_PACKAGE = Path(__file__).parents[1]
 
 
 @cache
@@ -46,27 +44,6 @@ def plugin_specs(plugin: str, folder: Path) -> Specs:
 
 def is_file(plugin: str) -> bool:
     return plugin.lower().endswith(".py")
-
-
-@contextmanager
-def blaming(what: str) -> Iterator[None]:
-    """Turn a fault in a user's code into one message, with the user's last line that ran."""
-    try:
-        yield
-    except EarsmithError:
-        raise
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if not _is_library(frame.filename)]
-        if not theirs and not isinstance(error, SyntaxError):
-            raise
-        where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
-        raise EarsmithError(f"{what} failed{where}: {type(error).__name__}: {error}") from error
-
-
-def _is_library(file: str) -> bool:
-    roots = _PACKAGE, *_PACKAGE.parent.glob("fixedpoint"), Path(sys.prefix), Path(sys.base_prefix)
-    return file.startswith("<") or any(map(Path(file).is_relative_to, roots))
 
 
 def _imported(name: str) -> ModuleType:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from earsmith.design.catalogue import blaming
 from earsmith.design.spec import BlockContext, BlockSpec, Place
+from earsmith.fixedpoint.blame import blaming
 from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.errors import WiringError
 from earsmith.fixedpoint.pipeline import Block, Pipeline
@@ -58,6 +58,11 @@ def _checked(table: BlockSpec, block: object, context: BlockContext) -> Block:
     name = table.block_name
     if not isinstance(block, Block) or block.name != name:
         raise WiringError(f"`build` of [{name}] must return a Block that is called {name!r}")
+    if block.classifier and any(stage.name == name for stage in block.stages):
+        raise WiringError(
+            f"the C function that gives the label of [{name}] takes its name; call its stage "
+            f"something else, such as {name}_decision"
+        )
     written = {field: stage for stage in block.stages for field in stage.outputs}
     if context.clock.output in written:
         raise WiringError(f"[{name}] may not write the output; pass its audio on as Block.audio")

@@ -1,13 +1,29 @@
 """Designs that, between them, hold every kind of stage."""
 
+from dataclasses import replace
+
 import earsmith
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.blocks.frontend import frontend
+from earsmith.fixedpoint.pipeline import Block
+from earsmith.fixedpoint.stage import EVERY_TICK
+from earsmith.fixedpoint.stages.addition import Addition
+from earsmith.fixedpoint.stages.output import Output
 from support.aids import PROGRAMS, aid
 from support.designs import random_pipeline, shipped
 from support.keywords import random_keywords
 
+
+def _chain():
+    """It passes its input on."""
+    front = frontend()
+    total = Addition("total", EVERY_TICK, front.levels, front.levels)
+    closing = [Output("audio_output", front.input, front.clock.output)]
+    return Firmware(replace(front, blocks=(Block("chain", [total], closing=closing),)))
+
+
 DESIGNS = {
+    "chain": _chain,
     "front end": lambda: Firmware(frontend()),
     "mlp, spectra": lambda: earsmith.Design.load(
         {"scene": {"model": "mlp"}, "spectra": {}}

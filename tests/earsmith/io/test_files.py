@@ -87,7 +87,7 @@ def test_an_input_is_protected_under_any_name(tmp_path):
 
 def test_a_program_that_is_terminated_while_writing_leaves_nothing(tmp_path):
     code = (
-        "import signal; from earsmith.files import atomic_write\n"
+        "import signal; from earsmith.io.files import atomic_write\n"
         "with atomic_write('a'), atomic_write('b'): signal.raise_signal(signal.SIGTERM)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
