@@ -81,7 +81,7 @@ def test_expansion_does_not_hide_a_noisy_microphone():
         result = earsmith.measure({"audio": audio, "agc": {"audiogram": "N3"}})
         return result.equivalent_input_noise_db_spl
 
-    assert noise_db_spl(45) - noise_db_spl(25) == pytest.approx(20, abs=3)
+    assert noise_db_spl(35) - noise_db_spl(20) == pytest.approx(15, abs=1)
 
 
 LIMITS = {
