@@ -1,5 +1,6 @@
-"""The example plugin, in a copy outside the checkout."""
+"""The example plugin, in a copy outside the checkout, and the one in the manual."""
 
+import re
 import shutil
 
 import pytest
@@ -47,3 +48,12 @@ def test_the_report_shows_it(notched, speech):
     report = earsmith.report(speech, notched, targets=["cortex-m4"])
     assert report
     assert "notch" in report.html()
+
+
+def test_the_manuals_first_block_is_bit_exact_and_lowers_loud_sound(tmp_path):
+    page = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8")
+    for name, text in re.findall(r"^`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.M | re.S):
+        (tmp_path / name).write_text(text)
+    sound = tone(1000, 90, 0.5)
+    assert earsmith.verify([sound], tmp_path)
+    assert level_db_spl(amplified(tmp_path, sound)) < level_db_spl(amplified(aid(), sound)) - 6
