@@ -92,6 +92,14 @@ def test_a_classifier_gives_events():
     assert events[1].time_s == pytest.approx(0.204)
 
 
+@pytest.mark.parametrize("engine", ["sim", "host", "cortex-m4"])
+def test_a_plugin_has_a_read_out(engine):
+    running = open_engine(engine, plugged(loud={}).firmware())
+    assert running.read("loud_label").tolist() == [-1]
+    running.process(tone(1000, 90, 0.1))
+    assert running.read("loud_label").tolist() == [1]
+
+
 def test_each_block_of_a_chain_has_a_line_in_the_budget(speech):
     design = plugged(agc=AGC, echo={"gain": 0.1}, **EVERYTHING)
     blocks = earsmith.budget([speech[:1000]], design).to_json()["blocks"]

@@ -148,7 +148,7 @@ def test_beside_every_other_block(speech):
 
 
 def test_refusals():
-    with pytest.raises(earsmith.EarsmithError, match=r"by scene; add \[scene\]"):
+    with pytest.raises(earsmith.EarsmithError, match=r"\[spectra\] needs .* add \[scene\]"):
         earsmith.Design.load({"spectra": {}})
     with pytest.raises(earsmith.EarsmithError, match="spectra_pause has no 56k assembly"):
         design().firmware().sources("dsp56k")

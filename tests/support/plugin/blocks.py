@@ -41,6 +41,7 @@ class Above(Stage):
         self.input("audio", audio, audio.size)
         self.threshold = threshold
         self.label = self.output("label", None, (-1, 1), "1 if a sample is above", initial=-1)
+        self.readout("loud_label", self.label, "whether the last tick was loud")
 
     def run(self, state, inputs):
         return [(inputs[0].max(axis=1, keepdims=True) > self.threshold).astype(int)]
