@@ -8,9 +8,8 @@
 
 #include <limits.h>
 
-typedef signed char ha_byte; /*  8 bits, in tables */
-typedef short ha_word;       /* 16 bits, in memory */
-typedef int ha_int;          /* 16 bits, in arithmetic */
+typedef short ha_word; /* 16 bits, in memory */
+typedef int ha_int;    /* 16 bits, in arithmetic */
 #if INT_MAX >= 2147483647L
 typedef int ha_acc; /* 32 bits */
 #else

@@ -8,12 +8,13 @@ from importlib.metadata import version
 from jinja2 import Environment
 
 from earsmith.codegen.prefix import with_prefix
+from earsmith.codegen.scratch import Scratch
 from earsmith.codegen.templates import environment, rendered, runtime_header
 from earsmith.fixedpoint.blocks.auditory_scale import band_edges_hz
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.formats import WORD_BITS, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import Field, Readout, Table
+from earsmith.fixedpoint.stage import Field, Readout, Stage, Table
 
 _RUNTIME = (
     "ha_types.h",
@@ -44,21 +45,32 @@ def render_harness(pipeline: Pipeline, prefix: str) -> dict[str, str]:
 
 def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
     def c_type(array: Field | Table | Readout) -> str:
-        if isinstance(array, Table) and array.bits <= 8:
-            return f"{prefix}_byte"
         return f"{prefix}_word" if array.bits <= WORD_BITS else f"{prefix}_acc"
 
-    jinja = environment(prefix)
+    def in_state(stage: Stage) -> list[Field]:
+        """The members of the stage's own struct."""
+        return [x for x in stage.fields if x != pipeline.clock.output and x not in scratch.places]
+
+    def with_scratch(code: str, stage: Stage) -> str:
+        """A template calls each of its fields `self->name`, even one that is an argument."""
+        for field in filter(scratch.places.__contains__, stage.outputs):
+            code = re.sub(rf"\bself->{field.name}\b", f"{field.name}_out", code)
+        return code
+
+    jinja, scratch = environment(prefix), Scratch(pipeline)
     jinja.filters |= {
         "c_type": c_type,
         "c_comment": _comment,
         "c_rows": _rows,
         "c_string": _string,
         "c_identifiers": identifiers,
+        "in_state": in_state,
+        "with_scratch": with_scratch,
         "wrap_call": _wrap_call,
     }
     jinja.globals |= {
         "pipeline": pipeline,
+        "scratch": scratch,
         "levels_schedule": pipeline.writers[pipeline.levels].schedule,
         "full_scale_q8": level_q8(0),
         "band_edges_hz": [round(hz) for hz in band_edges_hz(pipeline)],

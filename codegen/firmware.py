@@ -1,11 +1,13 @@
 """A pipeline together with the source files rendered from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from earsmith.codegen.scratch import Scratch
 from earsmith.codegen.targets import written_in
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.stage import Field
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,17 @@ class Firmware:
     prefix: str = "ha"
     toolchain: Toolchain = field(default_factory=Toolchain)
     replaced: dict[str, str] = field(default_factory=dict)
+    keeps_scratch: bool = False  # the test bench is built with HA_KEEP_SCRATCH
+
+    @cached_property
+    def traceable(self) -> "Firmware":
+        """The same firmware, built so that every field outlasts its tick."""
+        return self if self.lasting == self.pipeline.traced else replace(self, keeps_scratch=True)
+
+    @cached_property
+    def lasting(self) -> list[Field]:
+        """The fields that can be watched in the C."""
+        return self.pipeline.traced if self.keeps_scratch else Scratch(self.pipeline).lasting
 
     @cached_property
     def c_sources(self) -> dict[str, str]:
@@ -28,7 +41,11 @@ class Firmware:
         """The C, and the harness through which an engine drives it."""
         from earsmith.codegen.c_source import render_harness
 
-        return self.c_sources | render_harness(self.pipeline, self.prefix)
+        sources = self.c_sources | render_harness(self.pipeline, self.prefix)
+        if self.keeps_scratch:
+            header = f"{self.prefix}_state.h"
+            sources[header] = f"#define {self.prefix.upper()}_KEEP_SCRATCH\n{sources[header]}"
+        return sources
 
     @cached_property
     def assembly_sources(self) -> dict[str, str]:

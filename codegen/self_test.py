@@ -23,10 +23,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 def golden_record(firmware: Firmware) -> IntArray:
-    """One row for each tick, of every traced field side by side."""
-    traced = firmware.pipeline.traced
-    trace = SimEngine(firmware.pipeline).process(INPUT, traced).trace
-    return np.hstack([trace[field] for field in traced], dtype=np.int64)
+    """One row for each tick, of every field that this build keeps, side by side."""
+    trace = SimEngine(firmware.pipeline).process(INPUT, firmware.lasting).trace
+    return np.hstack(list(trace.values()), dtype=np.int64)
 
 
 def checksums(record: IntArray) -> IntArray:
@@ -38,9 +37,11 @@ def checksums(record: IntArray) -> IntArray:
 
 def verify_dump(firmware: Firmware, name: str, text: str) -> Verification:
     """Compare what a board's self-test printed with the simulator. Other lines are passed over."""
-    pipeline, expected = firmware.pipeline, golden_record(firmware)
-    actual = _read_dump(name, text, f"{firmware.prefix}_tick", expected.shape[1])
-    traces = (split_record(each[: len(actual)], pipeline.traced) for each in (expected, actual))
+    builds = {sum(x.size for x in each.lasting): each for each in (firmware, firmware.traceable)}
+    actual = _read_dump(name, text, f"{firmware.prefix}_tick", list(builds))
+    pipeline, build = firmware.pipeline, builds[actual.shape[1]]
+    expected = golden_record(build)
+    traces = (split_record(each[: len(actual)], build.lasting) for each in (expected, actual))
     mismatch = first_mismatch(name, 0, *traces)
     if mismatch and mismatch.tick < len(actual) - 1:
         raise EarsmithError(
@@ -66,7 +67,8 @@ def _is_cut_short(row: IntArray, whole: IntArray) -> bool:
     return np.array_equal(row[:-1], whole[:-1]) and str(whole[-1]).startswith(str(row[-1]))
 
 
-def _read_dump(name: str, text: str, tag: str, width: int) -> IntArray:
+def _read_dump(name: str, text: str, tag: str, widths: list[int]) -> IntArray:
+    """A tick has one of `widths` numbers, by whether the board's build keeps its scratch."""
     lines = {
         number: found
         for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1)
@@ -75,6 +77,8 @@ def _read_dump(name: str, text: str, tag: str, width: int) -> IntArray:
     rows: list[list[int]] = []
     for number, found in lines.items():
         place, values = f"{name}, line {number}", found[2].split()
+        if not rows:
+            width = len(values) if len(values) in widths else widths[0]
         if int(found[1]) != len(rows) or len(rows) == TICKS:
             raise EarsmithError(
                 f"{place}: tick {found[1]} is out of turn; capture one run from its start, and "

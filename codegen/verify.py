@@ -1,6 +1,7 @@
 """Compares an engine with the simulator: every field of every stage, after every tick.
 
-The read-outs are compared too, every few ticks.
+The read-outs are compared too, every few ticks. C that shares its scratch runs twice: with the
+scratch kept apart, for every field, and as it ships, for all that outlast a tick.
 """
 
 from collections.abc import Iterable, Iterator
@@ -126,27 +127,38 @@ def verify(
         return Verification(target, ticks * pipeline.tick_s, values, mismatch)
 
     for name, chunks in inputs:
-        reference, engine = SimEngine(pipeline, checked=True), open_engine(target, firmware)
-        reads = engine.has_readouts and bool(pipeline.readouts)
+        reference, engines = SimEngine(pipeline, checked=True), _engines(firmware, target)
+        reads = engines[0].has_readouts and bool(pipeline.readouts)
         for chunk in _pieces(chunks, pipeline) if reads else chunks:
             first_tick = reference.ticks
             if isinstance(chunk, Refit):
-                verdicts = [int(each.load_fitting(chunk.image)) for each in (reference, engine)]
-                if verdicts[0] != verdicts[1]:
-                    wrong = Mismatch(name, first_tick, "loader", "verdict", 0, *verdicts)
-                    return result(ticks + first_tick, wrong)
+                verdict = int(reference.load_fitting(chunk.image))
+                for engine in engines:
+                    if (theirs := int(engine.load_fitting(chunk.image))) != verdict:
+                        wrong = Mismatch(name, first_tick, "loader", "verdict", 0, verdict, theirs)
+                        return result(ticks + first_tick, wrong)
                 continue
             try:
                 expected = reference.process(chunk, pipeline.traced).trace
             except RangeError as error:
                 return result(ticks + error.tick, Overflow(name, error))
-            actual = engine.process(chunk, pipeline.traced).trace
-            if mismatch := first_mismatch(name, first_tick, expected, actual):
-                return result(ticks + mismatch.tick, mismatch)
-            if reads and (mismatch := _readout_mismatch(name, reference, engine)):
-                return result(ticks + mismatch.tick, mismatch)
+            for engine in engines:
+                actual = engine.process(chunk, engine.watchable).trace
+                mismatch = first_mismatch(name, first_tick, expected, actual)
+                if reads and not mismatch:
+                    mismatch = _readout_mismatch(name, reference, engine)
+                if mismatch:
+                    return result(ticks + mismatch.tick, mismatch)
         ticks += reference.ticks
     return result(ticks, None)
+
+
+def _engines(firmware: Firmware, target: str) -> list[Engine]:
+    """The build that ships, after one that shows every field if that does not."""
+    shipped = open_engine(target, firmware, traceable=False)
+    if shipped.watchable == firmware.pipeline.traced:
+        return [shipped]
+    return [open_engine(target, firmware), shipped]
 
 
 def _pieces(chunks: Iterable[IntArray | Refit], pipeline: Pipeline) -> Iterator[IntArray | Refit]:
@@ -174,9 +186,9 @@ def first_mismatch(
 ) -> Mismatch | None:
     """The earliest tick's earliest stage, since all later differences may follow from it."""
     mismatches = []
-    for field, rows in expected.items():
-        for tick, index in np.argwhere(rows != actual[field])[:1].tolist():
-            values = int(rows[tick, index]), int(actual[field][tick, index])
+    for field, rows in actual.items():
+        for tick, index in np.argwhere(rows != expected[field])[:1].tolist():
+            values = int(expected[field][tick, index]), int(rows[tick, index])
             mismatches.append(
                 Mismatch(name, first_tick + tick, field.stage, field.name, index, *values)
             )

@@ -112,6 +112,7 @@ class Field:
     initial: int = 0
     on_refit: int | None = None  # what loading a fitting sets it to
     saturates: bool = False  # its stage clamps it to its range, and the simulator counts that
+    scratch: bool = False  # each step writes all of it, and never reads what the last one wrote
 
     @property
     def path(self) -> str:
@@ -260,12 +261,17 @@ class Stage(ABC):
         initial: int = 0,
         bits: int = WORD_BITS,
         saturates: bool = False,
+        scratch: bool = False,
     ) -> Field:
-        """Declare a field that other stages may read. `span` bounds all that is written to it."""
+        """Declare a field that other stages may read. `span` bounds all that is written to it.
+
+        `scratch` promises that each step writes all of it without reading its last value. If it is
+        then read in the same tick only, the C lets it share storage with other such fields.
+        """
         low, high = span
         require_fit(f"{self.name}.{name}", low, high, bits)
         self.outputs.append(
-            Field(self.name, name, length, low, high, doc, initial, None, saturates)
+            Field(self.name, name, length, low, high, doc, initial, None, saturates, scratch)
         )
         return self.outputs[-1]
 

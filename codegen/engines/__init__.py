@@ -6,8 +6,12 @@ from earsmith.codegen.targets import TARGETS
 from earsmith.fixedpoint.errors import EarsmithError
 
 
-def open_engine(name: str, firmware: Firmware) -> Engine:
-    """A fresh instance of `firmware`. Only the engine that is asked for is imported."""
+def open_engine(name: str, firmware: Firmware, traceable: bool = True) -> Engine:
+    """A fresh instance of `firmware`. Only the engine that is asked for is imported.
+
+    Unless `traceable` is off, the C keeps its scratch apart, so that every field can be watched.
+    """
+    firmware = firmware.traceable if traceable else firmware
     if name == "sim":
         from earsmith.codegen.engines.sim import SimEngine
 

@@ -61,18 +61,19 @@ class Engine(ABC):
 
     has_readouts: ClassVar[bool] = True
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, watchable: list[Field] | None = None) -> None:
         self.pipeline = pipeline
+        self.watchable = watchable or pipeline.traced
         self.ticks = 0
         self._ticker = Ticker(pipeline.clock.tick_samples)
         self._labels = dict.fromkeys(pipeline.classifiers, -1)
         self._traced = set(pipeline.traced)
-        self._by_path = {field.path: field for field in (pipeline.input, *pipeline.traced)}
+        self._by_path = {field.path: field for field in (pipeline.input, *self.watchable)}
 
     def process(self, samples: IntArray | bytes, watch: Sequence[Watched] = ()) -> Output[Watched]:
         """Continue with a chunk of any size: int16, or the bytes of little-endian PCM.
 
-        `watch` may hold any of `pipeline.traced`, or their paths, such as "agc_gains.gains_q8".
+        `watch` may hold any of `watchable`, or their paths, such as "agc_gains.gains_q8".
         """
         if isinstance(watch, Field | str):
             raise EarsmithError("`watch` is a list of fields; put the one in brackets")

@@ -23,7 +23,7 @@ _BATCH_TICKS = 256
 
 class CortexMEngine(Target):
     def __init__(self, core: str, firmware: Firmware) -> None:
-        super().__init__(firmware.pipeline)
+        super().__init__(firmware.pipeline, firmware.lasting)
         self._prefix = firmware.prefix
         self._harness_run = f"{self._prefix}_harness_run"
         sources = firmware.c_test_bench

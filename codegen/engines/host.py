@@ -54,7 +54,7 @@ def _needs_preloading(words: list[str]) -> str | None:
 
 class HostEngine(Engine):
     def __init__(self, firmware: Firmware) -> None:
-        super().__init__(firmware.pipeline)
+        super().__init__(firmware.pipeline, firmware.lasting)
         prefix, path = firmware.prefix, build_library(firmware)
         self._prefix, self._ffi = prefix, FFI()
         self._ffi.cdef(_INTERFACE.format(prefix=prefix))

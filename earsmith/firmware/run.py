@@ -88,7 +88,7 @@ def run(
     stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
     inputs = [*design.files, *(x for x in (audio, fitting) if isinstance(x, str | PathLike))]
     check_outputs([output, labels], inputs)
-    running = open_engine(engine, design.firmware())
+    running = open_engine(engine, design.firmware(), traceable=False)
     if fitting is not None:
         running.load_fitting(convert_fitting(fitting, design))
 

@@ -35,6 +35,7 @@ class Channels(Stage):
             levels_q8.size // 2,
             (LEAST_Q8, MOST_Q8),
             "each channel's level above normal speech",
+            scratch=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

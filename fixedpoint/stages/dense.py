@@ -57,7 +57,11 @@ class Dense(Stage):
         high = (high >> fraction_bits) + int(self._offsets.max())
         require_fit(f"a sum in {name}", low, high, ACCUMULATOR_BITS)
         self.value = self.output(
-            "value", len(weights), limits or (low, high), f"weighted sums of {source.path}"
+            "value",
+            len(weights),
+            limits or (low, high),
+            f"weighted sums of {source.path}",
+            scratch=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

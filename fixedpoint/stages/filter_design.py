@@ -49,6 +49,7 @@ class FilterDesign(Stage):
             len(matrix),
             (-32767, 32767),
             "half of the FIR, whose magnitudes add up to under 2^15",
+            scratch=True,
         )
         self.shift = self.output(
             "shift", None, (LEAST_SHIFT, MOST_SHIFT), "the taps' fraction bits"

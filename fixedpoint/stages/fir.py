@@ -62,6 +62,7 @@ class Fir(Stage):
             "the filtered audio, in 24 bits",
             bits=WIDE_BITS,
             saturates=True,
+            scratch=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

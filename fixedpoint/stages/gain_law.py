@@ -51,6 +51,7 @@ class GainLaw(Stage):
             size,
             (-MAX_CHANGE_Q8, MAX_CHANGE_Q8),
             "each channel's gain, less that for speech at 65 dB SPL",
+            scratch=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

@@ -78,7 +78,12 @@ class Spectrum(Stage):
             "exponent", None, (0, 15), "the block exponent: bits in the frame's largest swing"
         )
         self.power = self.output(
-            "power", BANDS, (0, MAX_POWER), "band powers / 4^exponent", bits=ACCUMULATOR_BITS
+            "power",
+            BANDS,
+            (0, MAX_POWER),
+            "band powers / 4^exponent",
+            bits=ACCUMULATOR_BITS,
+            scratch=True,
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

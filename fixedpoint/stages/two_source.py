@@ -88,7 +88,9 @@ class TwoSource(Stage):
         self.focus_q15 = self.keep(
             "focus_q15", None, (0, FULL_FOCUS_Q15), "the high-gain state's share of the output"
         )
-        self.shape_q8 = self.output("shape_q8", self.size, span, "the gain shape to use")
+        self.shape_q8 = self.output(
+            "shape_q8", self.size, span, "the gain shape to use", scratch=True
+        )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.shape_q8.rows(len(inputs[0]))

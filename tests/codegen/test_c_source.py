@@ -248,3 +248,10 @@ def test_chunks_of_any_size_give_the_same_audio_one_tick_late(gcc, firmware, spe
 def test_a_prefix_that_would_break_the_c_is_refused(prefix):
     with pytest.raises(earsmith.EarsmithError, match="the prefix"):
         earsmith.Design.load({"prefix": prefix})
+
+
+def test_the_header_states_the_delay_only_where_audio_is_processed():
+    header = aid().firmware().c_sources["ha.h"]
+    assert "rounded up from 55.5" in header
+    assert "#define HA_DELAY_SAMPLES 56\n" in header
+    assert "DELAY" not in shipped("hmm").c_sources["ha.h"]

@@ -71,7 +71,6 @@ template <int Bits> auto operator<<(Checked<Bits> a, int count)
     return Checked<bits>((__int128)a.value << count);
 }
 
-typedef Checked<BYTE_BITS> ha_byte;
 typedef Checked<WORD_BITS> ha_word;
 typedef Checked<WORD_BITS> ha_int;
 typedef Checked<ACC_BITS> ha_acc;

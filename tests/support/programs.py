@@ -13,8 +13,8 @@ from earsmith.codegen.toolchain import build
 
 SANITISERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"]
 WIDTHS = {
-    "24/48": ["-DBYTE_BITS=24", "-DWORD_BITS=24", "-DACC_BITS=48"],
-    "16/32": ["-DBYTE_BITS=8", "-DWORD_BITS=16", "-DACC_BITS=32"],
+    "24/48": ["-DWORD_BITS=24", "-DACC_BITS=48"],
+    "16/32": ["-DWORD_BITS=16", "-DACC_BITS=32"],
 }
 CHECKED = ["g++", "-x", "c++", "-std=c++20"]
 
@@ -55,7 +55,7 @@ def output_of(compiler, flags, sources, stdin=b""):
 
 def tracer(firmware):
     """The sources of a program that turns samples into every field after every tick."""
-    sources, traced = dict(firmware.c_test_bench), firmware.pipeline.traced
+    sources, traced = dict(firmware.traceable.c_test_bench), firmware.pipeline.traced
     sources["ha_harness.c.inc"] = sources.pop("ha_harness.c")
     return sources | {"main.c": _TRACER % (len(traced), sum(field.size for field in traced))}
 
@@ -73,9 +73,7 @@ def assert_program_matches_simulator(firmware, compiler, flags, samples):
 def with_checked_words(firmware):
     """The same sources, with only the type definitions of the replaceable header changed."""
     checked = Path(__file__).with_name("checked_types.h").read_text()
-    header = re.sub(
-        r"typedef [a-z ]+ ha_(byte|word|int|acc);", "", firmware.c_sources["ha_types.h"]
-    )
+    header = re.sub(r"typedef [a-z ]+ ha_(word|int|acc);", "", firmware.c_sources["ha_types.h"])
     header = header.replace("#define HA_TYPES_H\n", f"#define HA_TYPES_H\n{checked}")
     return replace(firmware, replaced=firmware.replaced | {"ha_types.h": header})
 

@@ -29,7 +29,7 @@ def test_check_finds_what_is_stale_and_writes_nothing(tmp_path):
     before = contents(tmp_path)
     assert earsmith.generate(tmp_path, HMM, check=True).stale == []
     stale = earsmith.generate(tmp_path, THESIS, check=True).stale
-    assert names(stale) == ["ha.c", "ha.h", "ha.sha256", "ha_self_test.c"]
+    assert names(stale) == ["ha.c", "ha.sha256", "ha_self_test.c", "ha_state.h"]
     assert contents(tmp_path) == before
 
 

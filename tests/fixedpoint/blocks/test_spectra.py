@@ -8,9 +8,9 @@ import pytest
 import earsmith
 from benchmarks.spectra import band_db_spl, spectrum_errors
 from earsmith.codegen.verify import verify
+from earsmith.fixedpoint.stages.spectra import ESTIMATE_SIZE
 from earsmith.io.progress import Tally
 from earsmith.stimuli.mixing import Sound, load_sounds, seeded
-from earsmith.fixedpoint.stages.spectra import ESTIMATE_SIZE
 from support import cli, programs
 from support.designs import with_edges
 
