@@ -93,7 +93,8 @@ class Pipeline:
 
     def _check_readouts(self) -> None:
         _require_names("read-out", [each.name for s in self.stages for each in s.readouts])
-        taken = {*_INTERFACE, *self.classifiers, *(x.name for x in (*self.stages, *self.tables))}
+        taken = {*_INTERFACE, *self.classifiers, *(stage.name for stage in self.stages)}
+        taken.update(table.name for table in self.tables)
         for name, readout in self.readouts.items():
             if name in taken:
                 raise WiringError(
