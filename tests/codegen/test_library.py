@@ -117,7 +117,7 @@ def test_the_self_test_passes_with_every_block_on_24_bit_words(gcc):
 def test_a_fault_in_scratch_fails_the_self_test_of_either_build(gcc, tmp_path, flags, stage):
     firmware = hearing_aid().firmware()
     assert verified(self_tested(firmware, flags=flags).stdout.decode(), tmp_path)
-    done = self_tested(programs.planted(firmware, "ha.c", "* 13957", "* 13956"), flags=flags)
+    done = self_tested(programs.planted(firmware, "ha.c", "= 13957", "= 13956"), flags=flags)
     assert done.returncode == 1
     assert verified(done.stdout.decode(), tmp_path).mismatch.stage == stage
 

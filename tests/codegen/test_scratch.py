@@ -46,7 +46,7 @@ def test_an_overwritten_field_is_watched_only_where_it_is_kept(firmware, speech)
 
 
 def test_verify_names_a_fault_in_scratch(firmware, speech):
-    faulty = planted(firmware, "ha.c", "* 13957", "* 13956")
+    faulty = planted(firmware, "ha.c", "= 13957", "= 13956")
     mismatch = verify(faulty, "host", [("speech", [speech])]).mismatch
     assert (mismatch.stage, mismatch.field) == ("spectrum", "power")
 
