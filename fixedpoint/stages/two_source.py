@@ -15,7 +15,14 @@ along, which with only a weak source about would keep for ever whatever it last 
 
 from typing import NamedTuple
 
-from earsmith.fixedpoint.formats import WIDE_BITS, FloatArray, IntArray, gain_q8, require_fit
+from earsmith.fixedpoint.formats import (
+    ACCUMULATOR_BITS,
+    WIDE_BITS,
+    FloatArray,
+    IntArray,
+    gain_q8,
+    require_fit,
+)
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import approach, clamp, mul_q15
 from earsmith.fixedpoint.shapes import ANY, require_within
@@ -60,6 +67,9 @@ class TwoSource(Stage):
             (target.low << _EXTRA_BITS, target.high << _EXTRA_BITS),
         )
         require_fit(f"the states of {name}", 2 * span_q18[0], 2 * span_q18[1], WIDE_BITS)
+        require_fit(
+            f"a step of {name}", 0, RATE_Q15 * (span_q18[1] - span_q18[0]), ACCUMULATOR_BITS
+        )
         shape, count = (3, self.size), (len(Margins._fields),)
         starts_q8 = gain_q8(self.given("starts_q8", starts_db, shape))
         margins_q8 = gain_q8(self.given("margins_q8", margins_db, count))
