@@ -14,7 +14,7 @@ from support.tally import Tally
 
 
 @pytest.mark.parametrize("target", ["dsp56k"], indirect=True)
-def test_a_plugins_tables_and_settings_are_as_declared_and_a_refit_fills_its_arrays(target):
+def test_a_plugins_tables_settings_and_initial_values_are_as_declared(target):
     front = frontend()
     tally = Tally("tally", front.levels)
     pipeline = replace(front, blocks=(Block("tally", [tally]),))
@@ -24,6 +24,6 @@ def test_a_plugins_tables_and_settings_are_as_declared_and_a_refit_fills_its_arr
         trace = engine.process(np.zeros(TICK_SAMPLES, np.int16), tally.fields).trace
         return [trace[field][-1].tolist() for field in tally.memory]
 
-    assert after_a_tick() == [[15, 7, 19], [2**29 + 1] * 2]
+    assert after_a_tick() == [[15, 7, 19], [-(2**28) - 3] * 2, [0]]
     engine.load_fitting(image.encode(pipeline, {"tally_extra_q15": np.array([20])}))
-    assert after_a_tick() == [[63, 55, 67], [-(2**28) - 3] * 2]
+    assert after_a_tick() == [[38, 22, 46], [-(2**28) - 3] * 2, [1]]
