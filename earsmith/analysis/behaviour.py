@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,8 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath
+from earsmith.io.plotting import Plotted
 from earsmith.recordings.audio import AudioSource
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FRAME_S, SPECTRUM_FRAME_S = 0.032, 0.256
 LOWEST_BAND_HZ = 100
@@ -45,7 +43,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Plotted):
     """Levels are those of the band, one per 32 ms frame, and NaN where it is all but silent."""
 
     names: tuple[str, str]
@@ -87,11 +85,6 @@ class Analysis:
                 pair = self.source[old[0]], self.source[new[0]]
                 found.setdefault(pair, []).append(self.times_s[there] - self.times_s[new[0]])
         return {pair: float(np.median(times_s)) for pair, times_s in found.items()}
-
-    def figure(self) -> "Figure":
-        from earsmith.analysis.behaviour_plot import plot_analysis
-
-        return plot_analysis(self)
 
     def to_json(self) -> dict[str, Any]:
         def numbers(source: Source) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from earsmith.io.plotting import PALETTE, at_least, frequency_axis, shortened, s
 _MARKERS = "os^DvP<X"  # so that the sources differ in more than colour
 
 
-def plot_analysis(analysis: Analysis) -> Figure:
+def plot(analysis: Analysis) -> Figure:
     figure = Figure(figsize=(11, 9), layout="constrained")
     names = (shortened(PurePath(name).name) for name in analysis.names)
     figure.suptitle(f"{' to '.join(names)}, with a delay of {analysis.delay_ms:.2f} ms removed")

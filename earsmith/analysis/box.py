@@ -7,7 +7,7 @@ tones for some scene, and change the program in the middle of a test.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import ndimage
@@ -26,11 +26,9 @@ from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.io.plotting import Plotted
 from earsmith.io.progress import Progress, Tally
 from earsmith.recordings.audio import to_pcm
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Aid: TypeAlias = Callable[[FloatArray], FloatArray]  # from power-on, at a full scale of 1
 
@@ -58,7 +56,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Measurement(Plotted):
     """Curves map a frequency in Hz, or for `input_output` a level in dB SPL, to a result.
 
     It is false if a figure is beyond the design's limit, or the true peak above its ceiling.
@@ -131,11 +129,6 @@ class Measurement:
         """Between the ends of the input-output curve."""
         (soft, soft_out), *_, (loud, loud_out) = self.input_output_db_spl.items()
         return (loud - soft) / (loud_out - soft_out) if loud_out > soft_out else np.inf
-
-    def figure(self) -> "Figure":
-        from earsmith.analysis.box_plot import plot_measurement
-
-        return plot_measurement(self)
 
     def to_json(self) -> dict[str, Any]:
         figures = {

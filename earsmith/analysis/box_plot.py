@@ -8,7 +8,7 @@ from earsmith.analysis import box
 from earsmith.io.plotting import PALETTE, at_least, frequency_axis, new_figure
 
 
-def plot_measurement(result: box.Measurement) -> Figure:
+def plot(result: box.Measurement) -> Figure:
     program = f", in the program {result.program}" if result.program else ""
     title = f"Simulated test box, with tones{program}. Delay: {result.delay_ms:.2f} ms. "
     title += f"Equivalent input noise: {result.equivalent_input_noise_db_spl:.1f} dB SPL"

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +9,11 @@ from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.limiter import Limiter
-from earsmith.io.plotting import new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from earsmith.io.plotting import Plotted
 
 
 @dataclass(frozen=True)
-class Limiting:
+class Limiting(Plotted):
     times_s: FloatArray  # of the ends of a picture's columns
     reduction_db: FloatArray  # the most that the peak of a tick lost, in each column
     seconds: float  # the ticks in which it changed a sample
@@ -25,12 +21,6 @@ class Limiting:
     @property
     def most_db(self) -> float:
         return float(self.reduction_db.max())
-
-    def figure(self) -> "Figure":
-        figure, (axes,) = new_figure(size_inches=(11, 1.8))
-        axes.stairs(self.reduction_db, [0, *self.times_s], fill=True)
-        axes.set(xlabel="Time (s)", xlim=(0, self.times_s[-1]), ylabel="Limiting\n(dB)")
-        return figure
 
 
 class LimiterWatch:

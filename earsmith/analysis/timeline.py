@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,11 +20,9 @@ from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Pipeline
 from earsmith.fixedpoint.stage import Field
 from earsmith.fixedpoint.stages.decision import probabilities_q15
 from earsmith.fixedpoint.stages.two_source import FULL_FOCUS_Q15, TwoSource
+from earsmith.io.plotting import Plotted
 from earsmith.io.progress import Progress, reporting
 from earsmith.recordings.audio import AudioSource, AudioStream
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 COLUMNS = 1200  # at most
 FRAME_SAMPLES = 4 * TICK_SAMPLES
@@ -52,7 +49,7 @@ class Headroom:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Timeline(Plotted):
     """Arrays have one row per column of time: its mean, or for the AGC's states its last value.
 
     The input is what the microphone delivered. The output's levels are those behind the receiver,
@@ -77,11 +74,6 @@ class Timeline:
     excerpt: tuple[IntArray, IntArray]  # input and output samples
     limiting: Limiting | None  # None without an AGC, as is the next
     peak_db_spl: float | None  # the output's true peak, as the level of a sine with that peak
-
-    def figure(self) -> "Figure":
-        from earsmith.analysis.timeline_plot import plot_timeline
-
-        return plot_timeline(self)
 
 
 def timeline(

@@ -26,7 +26,7 @@ _DASHES = "-", "--", "-.", ":"
 _RANGE_DB = 70
 
 
-def plot_timeline(run: Timeline) -> Figure:
+def plot(run: Timeline) -> Figure:
     """Everything on one time axis."""
     return _stack(run, shortened(PurePath(run.file).name, 80), _sound(run) + _agc(run))
 

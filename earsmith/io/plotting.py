@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -21,6 +22,17 @@ FORMATS = ("png", "svg", "pdf")
 DOTS_PER_INCH = 150
 CONTROLS_TO_SPACES = dict.fromkeys(range(32), " ")  # SVG cannot hold them
 _TICKS_HZ = (125, 250, 500, 1000, 2000, 4000, 8000, 16000)
+
+
+class Plotted:
+    """A result that has a picture. The module of its own name plus `_plot` draws it, with `plot`.
+
+    That module imports the result, and is loaded only when the picture is asked for.
+    """
+
+    def figure(self) -> "Figure":
+        figure: Figure = import_module(f"{type(self).__module__}_plot").plot(self)
+        return figure
 
 
 def survive_an_inherited_backend() -> None:

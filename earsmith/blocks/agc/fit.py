@@ -4,7 +4,7 @@ import datetime
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +24,9 @@ from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.io.documents import check
 from earsmith.io.files import StrPath, refuse_overwrite
+from earsmith.io.plotting import Plotted
 from earsmith.recordings.audio import read_audio
 from earsmith.recordings.clip import SYNTHETIC_CLIP
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FREQUENCIES_HZ = (250, 375, 500, 750, 1000, 1500, 2000, 3000, 4000, 5000, 6000)
 LEVELS_DB_SPL = (SOFT_DB_SPL, NORMAL_DB_SPL, LOUD_DB_SPL)
@@ -38,7 +36,7 @@ _REPEATS = 8  # of that speech; the compressor settles on all but the last
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Plotted):
     """Insertion gains by the level of speech, at `frequencies_hz`, and the parameter image."""
 
     fitting: Fitting
@@ -85,14 +83,6 @@ class Fit:
             "misses": self.misses,
             "delay_ms": self.delay_ms,
         }
-
-    def figure(self) -> "Figure":
-        from earsmith.blocks.agc.fit_plot import plot_fit
-
-        curves = self.frequencies_hz, self.target_db, self.achieved_db
-        return plot_fit(
-            self.title, *curves, self.fitting.audiogram, self.fitting.prescription.table
-        )
 
     def save(self, path: StrPath) -> None:
         """Write the image: within a fitting file if `path` ends in .json, or else by itself."""

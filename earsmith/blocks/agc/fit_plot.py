@@ -11,11 +11,17 @@ from numpy.typing import ArrayLike
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.readers.cells import HIGHEST_DB_HL, LOWEST_DB_HL
 from earsmith.audiology.readers.gain_table import GainTable
+from earsmith.blocks.agc.fit import Fit
 from earsmith.io.plotting import PALETTE, frequency_axis, literal, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+def plot(fit: Fit) -> "Figure":
+    curves = fit.frequencies_hz, fit.target_db, fit.achieved_db
+    return plot_fit(fit.title, *curves, fit.fitting.audiogram, fit.fitting.prescription.table)
 
 
 def plot_fit(

@@ -4,15 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from earsmith.io import plotting
 from earsmith.io.files import StrPath
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from earsmith.io.plotting import Plotted, save_figure
 
 ON_TIME_S = 0.3
 
@@ -63,14 +60,14 @@ class WordReport:
 
 
 @dataclass(frozen=True)
-class KeywordReport:
+class KeywordReport(Plotted):
     """Rates are fractions. Hours are summed over the words, each of which listens alone."""
 
     words: list[WordReport]
 
     @property
     def hit_rates(self) -> dict[str, float]:
-        return _mean_rates([word.hit_rates for word in self.words])
+        return mean_rates([word.hit_rates for word in self.words])
 
     @property
     def alarms(self) -> dict[str, Alarms]:
@@ -111,34 +108,10 @@ class KeywordReport:
         return shared(self) | {"words": words}
 
     def plot(self, path: StrPath) -> None:
-        plotting.save_figure(self.figure(), path)
-
-    def figure(self) -> "Figure":
-        """Misses against false alarms per hour, as the thresholds move."""
-        names = self.words[0].name if len(self.words) == 1 else f"Mean of {len(self.words)} words"
-        speech = self.alarms["speech"]
-        hours = speech.hours / len(self.words)
-        figure, (axes,) = plotting.new_figure(f"{names}, against {hours:.2g} h of speech")
-        points = list(zip(*(word.curve for word in self.words), strict=True))
-        alarms = [fmean(point.alarms_per_hour for point in each) for each in points]
-        rates = [_mean_rates([point.hit_rates for point in each]) for each in points]
-        for condition, rate in self.hit_rates.items():
-            misses = [100 * (1 - each[condition]) for each in rates]
-            (line,) = axes.plot(alarms, misses, ".-", label=condition, clip_on=False)
-            chosen = speech.events / speech.hours, 100 * (1 - rate)
-            axes.plot(*chosen, "*", color=line.get_color(), markersize=13, clip_on=False)
-        axes.plot([], [], "k.-", label="thresholds set afterwards, word by word")
-        axes.plot([], [], "k*", markersize=13, label="thresholds set by enroll")
-        axes.set_xscale("symlog", linthresh=10 ** math.ceil(math.log10(1 / hours)))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set(xlabel="false alarms per hour and word", ylabel="misses, %")
-        axes.set_xlim(left=0)
-        axes.set_ylim(bottom=0)
-        axes.legend(frameon=False)
-        return figure
+        save_figure(self.figure(), path)
 
 
-def _mean_rates(rates: Sequence[dict[str, float]]) -> dict[str, float]:
+def mean_rates(rates: Sequence[dict[str, float]]) -> dict[str, float]:
     return {condition: fmean(each[condition] for each in rates) for condition in rates[0]}
 
 

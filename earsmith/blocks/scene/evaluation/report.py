@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from statistics import fmean, median
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from earsmith.io.plotting import Plotted
 
 
 class Trial(NamedTuple):
@@ -30,7 +29,7 @@ class Stay(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SceneReport:
+class SceneReport(Plotted):
     """Rates are fractions. A figure is None where the data could not give it."""
 
     method: Literal["protocol", "clips", "as_recorded"]
@@ -97,11 +96,6 @@ class SceneReport:
         stays = [stay for stay in self.stays if scene in (None, stay.scene)]
         minutes = sum(stay.minutes for stay in stays)
         return sum(stay.switches for stay in stays) / minutes if minutes else None
-
-    def figure(self) -> "Figure":
-        from earsmith.blocks.scene.evaluation.report_plot import plot_scene_report
-
-        return plot_scene_report(self)
 
     def to_json(self) -> dict[str, Any]:
         """JSON has no infinity, so a median switch that never came is "never"."""

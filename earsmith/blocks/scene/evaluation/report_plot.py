@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _WEAKEST = 8
 
 
-def plot_scene_report(report: SceneReport) -> "Figure":
+def plot(report: SceneReport) -> "Figure":
     title = f"{len(report.trials):,} trials: mean hit rate {report.mean_hit_rate:.1%}"
     size_inches = 12 + len(report.labels), 3.4 + 0.45 * len(report.labels)
     figure, (confusion, switching, weakest) = new_figure(title, 1, 3, size_inches=size_inches)
