@@ -143,8 +143,8 @@ class Simulator:
             }
             stage = group[0]
             is_loop = len(group) > 1 or not before.keys().isdisjoint(stage.inputs.values())
-            # Kept fields show only between steps.
-            if is_loop or any(field in watch for field in stage.memory):
+            # State shows only between steps.
+            if is_loop or any(field in watch for field in stage.state_fields):
                 results = self._tick_by_tick(due, given)
             else:
                 inputs = [given[stage, field] for field in stage.inputs.values()]

@@ -202,12 +202,12 @@ class Stage(ABC):
         self.tables: list[Table] = []
         self.settings: list[Setting] = []
         self.outputs: list[Field] = []
-        self.memory: list[Field] = []
+        self.state_fields: list[Field] = []
         self.readouts: list[Readout] = []
 
     @property
     def fields(self) -> list[Field]:
-        return self.memory + self.outputs
+        return self.state_fields + self.outputs
 
     @property
     def is_built_in(self) -> bool:
@@ -280,7 +280,7 @@ class Stage(ABC):
         span = field.low, field.high
         return self.output(name, field.length, span, doc, bits=field.bits, saturates=saturates)
 
-    def keep(
+    def state(
         self,
         name: str,
         length: int | None,
@@ -294,10 +294,10 @@ class Stage(ABC):
         if on_refit is not None and (length or signed_bits(*span) > WORD_BITS):
             raise WiringError(
                 f"a refit can set only a single value of {WORD_BITS} bits, which "
-                f"{self.name}.{name} is not; keep a flag with `on_refit`, and act on that"
+                f"{self.name}.{name} is not; declare a flag with `on_refit`, and act on that"
             )
-        self.memory.append(Field(self.name, name, length, *span, doc, initial, on_refit))
-        return self.memory[-1]
+        self.state_fields.append(Field(self.name, name, length, *span, doc, initial, on_refit))
+        return self.state_fields[-1]
 
     def readout(
         self,
@@ -320,6 +320,6 @@ class Stage(ABC):
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         """Take one step per row of the inputs, and return one row per step for each output.
 
-        Kept fields are updated in `state`. It also holds the previous step's outputs, and the
+        State fields are updated in `state`. It also holds the previous step's outputs, and the
         current values of the settings.
         """

@@ -31,7 +31,7 @@ EXCERPT_S = 60
 
 @dataclass(frozen=True)
 class Headroom:
-    """The extremes of one field. A kept field is seen at the end of each column only."""
+    """The extremes of one field. A state field is seen at the end of each column only."""
 
     field: Field
     low: int
@@ -102,7 +102,7 @@ def timeline(
         )
     width = FRAME_SAMPLES * -(-total // (COLUMNS * FRAME_SAMPLES))
     engine = open_engine("sim", design.firmware())
-    # Watching a kept field makes the simulator go tick by tick, so only a column's last tick does.
+    # Watching state makes the simulator go tick by tick, so only a column's last tick does.
     outputs = [*(field for stage in pipeline.stages for field in stage.outputs), pipeline.output]
     extremes = {field: (field.high, field.low) for field in pipeline.traced}
     events: list[Event] = []

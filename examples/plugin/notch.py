@@ -20,7 +20,7 @@ class Notch(Stage):
         tangent = np.tan(width_radians / 2)
         reflections = Q15.from_float([-np.cos(centre_radians), (1 - tangent) / (1 + tangent)])
         self.k_q15 = self.table("k_q15", reflections, (2,), "the reflection coefficients")
-        self.delays = self.keep("delays", 2, (-(2**23), 2**23 - 1), "the lattice's state")
+        self.delays = self.state("delays", 2, (-(2**23), 2**23 - 1), "the lattice's state")
         self.value = self.output_like("value", audio, "the audio less the band", saturates=True)
 
     def run(self, state, inputs):

@@ -36,7 +36,7 @@ class Chain(Stage):
         most = max((states.high - background.low) >> SHIFT, 0) - min(int(penalties.min()), 0)
         span = UNREACHED + states.size * least, states.size * most
         require_fit(f"a score in {name}", *span, WORD_BITS)
-        self.past = self.keep(
+        self.past = self.state(
             "past",
             (states.size - 1) * len(penalties),
             span,

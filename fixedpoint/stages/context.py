@@ -26,8 +26,8 @@ class Context(Stage):
             (2 * source.size,),
             "the gain of each feature, then of its slope",
         )
-        self.last = self.keep("last", source.size, (low, high), "the input one step ago")
-        self.before = self.keep("before", source.size, (low, high), "the input two steps ago")
+        self.last = self.state("last", source.size, (low, high), "the input one step ago")
+        self.before = self.state("before", source.size, (low, high), "the input two steps ago")
         self.value = self.output(
             "value", 2 * source.size, (LOW, HIGH), "each feature, followed by its slope"
         )

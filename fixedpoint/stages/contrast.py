@@ -45,13 +45,13 @@ class Contrast(Stage):
             raise EarsmithError(f"{name} needs levels and boosts from 0 up")
         bands, top_q8 = levels_q8.size, levels_q8.high + int(self.boosts_q8.values.max())
         require_fit(f"a level in {name}", -top_q8 - RANGE_Q8, top_q8, WORD_BITS)
-        self.floors_q8 = self.keep(
+        self.floors_q8 = self.state(
             "floors_q8", bands, (0, top_q8), "each band's noise floor", top_q8
         )
-        self.peak_q8 = self.keep(
+        self.peak_q8 = self.state(
             "peak_q8", None, (0, top_q8), "the decaying peak of the loudest band"
         )
-        self.means_q8 = self.keep(
+        self.means_q8 = self.state(
             "means_q8",
             bands,
             (-RANGE_Q8, 0),

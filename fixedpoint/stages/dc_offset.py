@@ -28,10 +28,10 @@ class DcOffset(Stage):
         self.samples = self.input("samples", samples, TICK_SAMPLES)
         self.rates_q4 = AT_ONCE_Q4, QUICK_Q4, SLOW_Q4
         low, high = samples.low, samples.high
-        self.ticks = self.keep(
+        self.ticks = self.state(
             "ticks", None, (0, QUICK_TICKS), "ticks since power-on, until the smoothers slow down"
         )
-        self.smoothed_q8 = self.keep(
+        self.smoothed_q8 = self.state(
             "smoothed_q8",
             POLES,
             (low << 8, (high << 8) + 15),

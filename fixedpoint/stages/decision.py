@@ -32,7 +32,7 @@ class Decision(Stage):
         self.floor_q8, self.margin_q8 = floor_q8, margin_q8
         swing_q8 = 2 * max(evidence_q8.high, -evidence_q8.low)
         require_fit(f"a score in {name}", floor_q8 - swing_q8, margin_q8, WIDE_BITS)
-        self.wait = self.keep(
+        self.wait = self.state(
             "wait", None, (0, settle_steps), "steps left before the first label", settle_steps
         )
         self.scores_q8 = self.output(

@@ -26,13 +26,13 @@ class Deltas(Stage):
         )
         span = min(source.low, 0), max(source.high, 0)
         low, high = prove_dot(f"a sum in {name}", taps_q15, *span)
-        self.history = self.keep(
+        self.history = self.state(
             "history",
             source.size * self.length,
             span,
             "a ring buffer of recent values for each feature",
         )
-        self.newest = self.keep(
+        self.newest = self.state(
             "newest", None, (0, self.length - 1), "the slot of the newest value in each ring"
         )
         self.value = self.output(

@@ -78,13 +78,13 @@ class DualFrontEnd(Stage):
             (0, top_q8),
             "the level over the threshold that leaves the gain unchanged",
         )
-        self.slow = self.keep(
+        self.slow = self.state(
             "slow", None, (THRESHOLD, top), "the slow detector's amplitude", THRESHOLD
         )
-        self.fast = self.keep(
+        self.fast = self.state(
             "fast", None, (0, top), "the fast detector's amplitude, less its margin"
         )
-        self.hold = self.keep(
+        self.hold = self.state(
             "hold", None, (0, self.hold_steps), "steps left before the slow detector releases"
         )
         self.change_q8 = self.output(
@@ -95,7 +95,7 @@ class DualFrontEnd(Stage):
         result = self.change_q8.rows(len(inputs[0]))
         law = np.concatenate([state[setting] for setting in self.settings])
         tables = self.fractions_q8.values, self.constants_q15.values
-        slow, fast, hold = (state[field] for field in self.memory)
+        slow, fast, hold = (state[field] for field in self.state_fields)
         _detect(inputs[0], *tables, law, self.hold_steps, slow, fast, hold, result)
         return [result]
 

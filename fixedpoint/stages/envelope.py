@@ -30,7 +30,7 @@ class Envelope(Stage):
             "the attack and release coefficients",
             multiplier=True,
         )
-        self.fine_q17 = self.keep(
+        self.fine_q17 = self.state(
             "fine_q17",
             levels_q8.size,
             span_q17,

@@ -51,7 +51,7 @@ class Expander(Stage):
         self.quiet_q8 = self.setting(
             "quiet_q8", quiet_q8, knots, span, "each knot's greatest gain in quiet"
         )
-        self.above_q8 = self.keep(
+        self.above_q8 = self.state(
             "above_q8",
             None,
             (UNHEARD, TOP_Q8),

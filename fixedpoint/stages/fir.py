@@ -36,19 +36,19 @@ class Fir(Stage):
         self.shift = self.input("shift", shift, 1)
         self.length, self.look_ahead, self.fade = TAPS, LOOK_AHEAD, FADE
         self.fade_log2 = FADE_LOG2
-        self.started = self.keep(
+        self.started = self.state(
             "started", None, (0, 1), "0 until the first tick has filled the history"
         )
-        self.history = self.keep(
+        self.history = self.state(
             "history", _KEPT, (samples.low, samples.high), "the latest input samples"
         )
-        self.last_taps = self.keep(
+        self.last_taps = self.state(
             "last_taps",
             TAPS // 2,
             (taps.low, taps.high),
             "the last tick's taps, for the cross-fade",
         )
-        self.last_shift = self.keep(
+        self.last_shift = self.state(
             "last_shift",
             None,
             (shift.low, shift.high),
@@ -68,7 +68,7 @@ class Fir(Stage):
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         samples, offsets_q6, taps, shifts = inputs
         result = self.value.rows(len(samples))
-        started, history, last_taps, last_shift = (state[field] for field in self.memory)
+        started, history, last_taps, last_shift = (state[field] for field in self.state_fields)
         if len(samples) and not started[0]:
             started[0], history[:] = 1, offsets_q6[0, 0] >> 6
         _filter(samples, offsets_q6, taps, shifts, history, last_taps, last_shift, result)

@@ -25,10 +25,10 @@ class Flutter(Stage):
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.frames = FRAMES
         low, high = min(levels_q8.low, 0), levels_q8.high
-        self.previous_q8 = self.keep(
+        self.previous_q8 = self.state(
             "previous_q8", levels_q8.size, (low, high), "the last frame's band levels"
         )
-        self.summed = self.keep(
+        self.summed = self.state(
             "summed", None, (0, FRAMES - 1), f"frames summed so far, modulo {FRAMES}"
         )
         self.sums_q8 = self.output(

@@ -63,13 +63,13 @@ class GainMix(Stage):
                 (-MAX_OFFSET_Q8, MAX_OFFSET_Q8),
                 "each knot's gain offset, with a row for each program",
             )
-            self.offsets_q8 = self.keep(
+            self.offsets_q8 = self.state(
                 "offsets_q8",
                 knots,
                 (-reach, reach),
                 "the program's offsets plus the volume, as faded in so far",
             )
-        self.gliding = self.keep(
+        self.gliding = self.state(
             "gliding",
             None,
             (0, GLIDE_STEPS),

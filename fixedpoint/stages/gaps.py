@@ -45,11 +45,11 @@ class Gaps(Stage):
         self.sums_q8 = self.input("sums_q8", sums_q8, 3 * BANDS)
         self.loud = self.input("loud", loud, 1)
         low, high = min(levels_q8.low, 0), levels_q8.high
-        self.hold = self.keep("hold", None, (0, HOLD_STEPS), "steps left until it is quiet")
-        self.mean_q8 = self.keep(
+        self.hold = self.state("hold", None, (0, HOLD_STEPS), "steps left until it is quiet")
+        self.mean_q8 = self.state(
             "mean_q8", None, (low, high), "the running mean of the steps' levels"
         )
-        self.last_q8 = self.keep("last_q8", BANDS, (low, high), "the band levels in the last gap")
+        self.last_q8 = self.state("last_q8", BANDS, (low, high), "the band levels in the last gap")
         self.features_q8 = self.output(
             "features_q8", FEATURES, (0, MOST_Q8), "this step's features"
         )

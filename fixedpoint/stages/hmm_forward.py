@@ -55,7 +55,7 @@ class HmmForward(Stage):
         high = (emissions.high << (15 - fraction_bits)) + self.states + 1
         if low < _LEAST_LIKELIHOOD_Q15:
             raise HeadroomError(f"{emissions.path} can be too small to divide by; raise its floor")
-        self.beliefs_q15 = self.keep(
+        self.beliefs_q15 = self.state(
             "beliefs_q15",
             self.models * self.states,
             (0, 32767),

@@ -51,13 +51,13 @@ class Limiter(Stage):
             (1, most),
             "the greatest peak reading that passes at full gain",
         )
-        self.held = self.keep(
+        self.held = self.state(
             "held", DELAY, (source.low, source.high), "the look-ahead's delay line"
         )
-        self.allowed_q15 = self.keep(
+        self.allowed_q15 = self.state(
             "allowed_q15", None, (0, UNITY_Q15), "the gain that the next span allows", UNITY_Q15
         )
-        self.gain_q15 = self.keep(
+        self.gain_q15 = self.state(
             "gain_q15", None, (0, UNITY_Q15), "the gain at the next span's start", UNITY_Q15
         )
         self.outputs.append(output)
@@ -65,7 +65,7 @@ class Limiter(Stage):
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         source, peaks = inputs
         result, threshold = self.outputs[0].rows(len(source)), int(state[self.threshold][0])
-        held, allowed, gain = (state[field] for field in self.memory)
+        held, allowed, gain = (state[field] for field in self.state_fields)
         _limit(source, peaks, self.peaks.high, threshold, held, allowed, gain, result)
         return [result]
 

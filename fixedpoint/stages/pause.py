@@ -26,14 +26,14 @@ class Pause(Stage):
         self.rise_q12, self.fall_bits = RISE_Q12, FALL_BITS
         self.margin_q12, self.patience = MARGIN_Q12, PATIENCE
         span = 0, levels_q8.size * levels_q8.high
-        self.keep("floor_q12", None, span, "the noise floor, as a mean band level", span[1])
-        self.keep("lowest_q12", None, span, "the lowest level since the last pause")
-        self.keep("waited", None, (0, PATIENCE), "steps since the last pause")
+        self.state("floor_q12", None, span, "the noise floor, as a mean band level", span[1])
+        self.state("lowest_q12", None, span, "the lowest level since the last pause")
+        self.state("waited", None, (0, PATIENCE), "steps since the last pause")
         self.found = self.output("found", None, (0, 1), "1 in a pause, else 0")
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.found.rows(len(inputs[0]))
-        floor, lowest, waited = (state[field] for field in self.memory)
+        floor, lowest, waited = (state[field] for field in self.state_fields)
         _find(inputs[0], floor, lowest, waited, result)
         return [result]
 

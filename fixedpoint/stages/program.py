@@ -49,11 +49,11 @@ class Program(Stage):
         require_within(
             f"a program in table {name}_actions", chosen.min(), last, range(KEEP, last + 1)
         )
-        self.seen = self.keep(
+        self.seen = self.state(
             "seen", None, (label.low, label.high), "the classifier's label one step ago", -1
         )
-        self.choice = self.keep("choice", None, (0, last), "this classifier's program, or 0")
-        self.own_q8 = self.keep(
+        self.choice = self.state("choice", None, (0, last), "this classifier's program, or 0")
+        self.own_q8 = self.state(
             "own_q8", None, (-MAX_VOLUME_Q8, MAX_VOLUME_Q8), "this classifier's share of the volume"
         )
         self.program = self.output("program", None, (0, last), "the program to use")
@@ -68,7 +68,7 @@ class Program(Stage):
             if self.before
             else np.zeros((2, steps, 1), np.int16)
         )
-        seen, choice, own = (state[field] for field in self.memory)
+        seen, choice, own = (state[field] for field in self.state_fields)
         _select(labels, self.actions.values, seen, choice, own, programs, volumes)
         return [programs, volumes]
 

@@ -56,11 +56,11 @@ class Spectra(Stage):
         self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         self._shape = -1, 2, levels_q8.size + 1  # a spectrum ends with its rate, or 0 if unheard
         size, span = 2 * (levels_q8.size + 1), (0, (levels_q8.high << 8) + 255)
-        self.copies = self.keep(
+        self.copies = self.state(
             "copies", 2 * size, span, "two snapshots of the current scene, the older first"
         )
-        self.scene = self.keep("scene", None, (-1, label.high), "the label last seen", -1)
-        self.wait = self.keep("wait", None, (0, copy_steps), "steps until the next snapshot")
+        self.scene = self.state("scene", None, (-1, label.high), "the label last seen", -1)
+        self.wait = self.state("wait", None, (0, copy_steps), "steps until the next snapshot")
         self.scenes = self.output(
             "scenes", (label.high + 1) * size, span, "each scene's spectra", bits=WIDE_BITS
         )

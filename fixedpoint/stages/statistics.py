@@ -34,13 +34,13 @@ class Statistics(Stage):
         self.value = self.output(
             "value", 2 * source.size, (low, high), f"means of {source.path}, then deviations"
         )
-        self.fine = self.keep(
+        self.fine = self.state(
             "fine",
             2 * source.size,
             (low << _EXTRA_BITS, high << _EXTRA_BITS),
             "the means and deviations, with extra precision",
         )
-        self.rate_q15 = self.keep(
+        self.rate_q15 = self.state(
             "rate_q15", None, (1, 32767), "the next step's smoothing coefficient", 32767
         )
 

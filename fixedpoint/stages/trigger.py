@@ -43,13 +43,13 @@ class Trigger(Stage):
         require_fit(f"a threshold of {name}", min(thresholds), max(thresholds), WORD_BITS)
         require_fit(f"a lead in {name}", least, most, WORD_BITS)
         labels = -1, len(scores) - 1
-        self.best = self.keep("best", None, (0, most), "the candidate's lead over its threshold")
-        self.candidate = self.keep("candidate", None, labels, "the best word so far, or -1", -1)
-        self.timer = self.keep(
+        self.best = self.state("best", None, (0, most), "the candidate's lead over its threshold")
+        self.candidate = self.state("candidate", None, labels, "the best word so far, or -1", -1)
+        self.timer = self.state(
             "timer", None, (1, HOLD), "steps until the candidate becomes the label", HOLD
         )
         self.loud = (
-            self.keep("loud", None, (0, RECALL), "steps for which scores still count")
+            self.state("loud", None, (0, RECALL), "steps for which scores still count")
             if gate
             else None
         )

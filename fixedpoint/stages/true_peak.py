@@ -51,7 +51,7 @@ class TruePeak(Stage):
         self.guard_q9 = self.table(
             "guard_q9", GUARD_Q9, (_GUARD_REACH,), "half of an antisymmetric high-pass at 7 kHz"
         )
-        self.history = self.keep(
+        self.history = self.state(
             "history", _KEPT, (source.low, source.high), "the latest input samples"
         )
         self.peaks = self.output(

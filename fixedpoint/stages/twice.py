@@ -15,9 +15,9 @@ class Twice(Stage):
         self.heard = self.input("heard", heard, 1)
         self.window_steps = window_steps
         labels = heard.low, heard.high
-        self.last = self.keep("last", None, labels, "the label heard one step ago", -1)
-        self.first = self.keep("first", None, labels, "the label that awaits its repetition", -1)
-        self.timer = self.keep("timer", None, (0, window_steps), "steps left for the repetition")
+        self.last = self.state("last", None, labels, "the label heard one step ago", -1)
+        self.first = self.state("first", None, labels, "the label that awaits its repetition", -1)
+        self.timer = self.state("timer", None, (0, window_steps), "steps left for the repetition")
         self.label = self.output("label", None, labels, "the word just repeated, or -1", -1)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

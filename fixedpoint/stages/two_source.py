@@ -89,13 +89,13 @@ class TwoSource(Stage):
         require_within(
             f"table {name}_margins_q8", margins_q8.min(), margins_q8.max(), range(target.high // 2)
         )
-        self.started = self.keep(
+        self.started = self.state(
             "started", None, (0, 1), "0 until the first tick has set the states"
         )
-        self.states_q18 = self.keep(
+        self.states_q18 = self.state(
             "states_q18", 3 * self.size, span_q18, "the average, high-gain and low-gain shapes"
         )
-        self.focus_q15 = self.keep(
+        self.focus_q15 = self.state(
             "focus_q15", None, (0, FULL_FOCUS_Q15), "the high-gain state's share of the output"
         )
         self.shape_q8 = self.output(

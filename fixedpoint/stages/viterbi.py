@@ -48,8 +48,8 @@ class Viterbi(Stage):
         max_cost = int(max(np.max(arrivals), np.max(links))) + costs.high
         require_fit(f"a score in {name}", LOW - 2 * max_cost, HIGH + max_cost, WORD_BITS)
         span = LOW, HIGH
-        self.fillers = self.keep("fillers", fillers, (-max_cost, 0), "each filler's score")
-        self.word = self.keep("word", len(links), span, "the score of each state of the word", LOW)
+        self.fillers = self.state("fillers", fillers, (-max_cost, 0), "each filler's score")
+        self.word = self.state("word", len(links), span, "the score of each state of the word", LOW)
         self.score = self.output("score", None, span, "the word's score if it ends now", LOW)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:

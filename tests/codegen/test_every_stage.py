@@ -44,7 +44,7 @@ def test_no_compiler_or_optimisation_changes_a_bit(
 def test_counters_that_start_at_a_limit_stay_in_range(firmware, limit, speech):
     """A day of running can bring a counter no further than this."""
     pipeline = firmware.pipeline
-    counters = [f for stage in pipeline.stages for f in stage.memory if f.length is None]
+    counters = [f for stage in pipeline.stages for f in stage.state_fields if f.length is None]
     for field in counters:
         object.__setattr__(field, "initial", getattr(field, limit))
     trace = earsmith.open_engine("sim", firmware).process(speech, counters).trace

@@ -12,4 +12,4 @@ from earsmith.fixedpoint.stages.delay import Delay
 def test_a_refit_sets_only_a_single_word(length, span):
     stage = Delay("held", EVERY_TICK, Clock().input)
     with pytest.raises(WiringError, match=r"single value of 16 bits, which held\.count is not"):
-        stage.keep("count", length, span, "a count", on_refit=0)
+        stage.state("count", length, span, "a count", on_refit=0)

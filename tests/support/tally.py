@@ -15,9 +15,9 @@ class Tally(Stage):
         self.input("levels_q8", levels_q8, levels_q8.size)
         self.steps = self.table("steps", [3, -5, 7], (3,), "what each sum moves by")
         self.extra_q15 = self.setting("extra_q15", [11], (1,), (0, 99), "what all sums move by")
-        self.sums = self.keep("sums", 3, (0, 255), "the running sums", initial=1)
-        self.keep("wide", 2, (-(2**30), 2**30), "two words each", initial=-(2**28) - 3)
-        self.keep("refitted", None, (0, 1), "1 once a fitting is loaded", on_refit=1)
+        self.sums = self.state("sums", 3, (0, 255), "the running sums", initial=1)
+        self.state("wide", 2, (-(2**30), 2**30), "two words each", initial=-(2**28) - 3)
+        self.state("refitted", None, (0, 1), "1 once a fitting is loaded", on_refit=1)
         self.value = self.output("value", 3, (0, 255), "the sums after this tick")
 
     def run(self, state, inputs):

@@ -22,7 +22,7 @@ def test_a_plugins_tables_settings_and_initial_values_are_as_declared(target):
 
     def after_a_tick():
         trace = engine.process(np.zeros(TICK_SAMPLES, np.int16), tally.fields).trace
-        return [trace[field][-1].tolist() for field in tally.memory]
+        return [trace[field][-1].tolist() for field in tally.state_fields]
 
     assert after_a_tick() == [[15, 7, 19], [-(2**28) - 3] * 2, [0]]
     engine.load_fitting(image.encode(pipeline, {"tally_extra_q15": np.array([20])}))
