@@ -26,5 +26,6 @@ def blaming(what: str) -> Iterator[None]:
 
 
 def _is_library(file: str) -> bool:
-    roots = *sys.modules["earsmith"].__path__, Path(__file__).parent, sys.prefix, sys.base_prefix
+    ours = *sys.modules["earsmith"].__path__, str(Path(__file__).parent)
+    roots = *ours, sys.prefix, sys.base_prefix
     return file.startswith("<") or any(map(Path(file).is_relative_to, roots))

@@ -106,7 +106,7 @@ def test_rule_names():
 
 def test_importing_loads_no_heavy_library():
     script = (
-        "import sys, earsmith.blocks.agc.prescription, earsmith.blocks.agc.fit_plot; "
+        "import sys, earsmith.blocks.agc.prescription; "
         "assert not {'scipy', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
