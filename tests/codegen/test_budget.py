@@ -135,4 +135,4 @@ def test_everything_together_on_the_56k(dsp56k_tools, speech):
 def test_everything_together_on_the_m4(speech):
     total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
     assert total.mips <= total.mips_worst_frame <= 3.59
-    assert total.by_space["flash_bytes"] <= 18_250
+    assert total.by_space["flash_bytes"] <= 18_200
