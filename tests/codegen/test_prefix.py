@@ -20,7 +20,7 @@ SIDE_HEADERS = [
 ]
 WITHOUT_EXTENSIONS = [
     *("-D__attribute__(x)=", "-D__inline__=", "-D__restrict__=", "-D__typeof__(x)=int"),
-    *("-D__asm__(x)=", "-Dvolatile(...)=", "-Dsize_t=int", "-Dint16x2_t=int", "-Dint64_t=int"),
+    *("-D__asm__(...)=", "-Dvolatile(...)=", "-Dsize_t=int", "-Dint16x2_t=int", "-Dint64_t=int"),
 ]
 
 

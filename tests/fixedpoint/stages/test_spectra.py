@@ -1,3 +1,5 @@
+from collections import namedtuple
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from earsmith.fixedpoint.formats import DB_PER_LOG2
 from earsmith.fixedpoint.stages.spectra import Spectra
 from support.designs import run_stage, signal
 
+Estimate = namedtuple("Estimate", "signal_db_spl_q6 noise_db_spl_q6 snr_db_q6")
 COPY_STEPS = 250
 STAGE = Spectra(
     "spectra",
@@ -23,7 +26,8 @@ def estimates(powers, labels, pauses):
     """Powers are relative to that of 0 dB SPL."""
     levels_q8 = np.rint(5000 + 256 * np.log2(powers))
     (scenes,) = run_stage(STAGE, levels_q8, *np.broadcast_arrays(labels, pauses))
-    return STAGE.estimates(scenes[-1])
+    rows = enumerate(STAGE.estimates(scenes[-1]))
+    return {label: Estimate(row[1:17], row[17:33], row[33]) for label, row in rows if row[0]}
 
 
 def test_the_estimates_are_mean_powers_and_not_mean_levels():
