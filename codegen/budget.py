@@ -140,7 +140,7 @@ class _Account:
             mips_worst_frame=mips(self._worst / self._frame_ticks),
             words=words(data + more.program - less.program + max(more.stack - less.stack, 0)),
             data_words=words(data),
-            by_space={name: n - less.by_space.get(name, 0) for name, n in more.by_space.items()},
+            by_space={k: max(n - less.by_space.get(k, 0), 0) for k, n in more.by_space.items()},
             stage_mips=dict(zip(names, map(mips, self._highest_means), strict=True)),
             stage_data_words={
                 stage.name: sum(field.size for field in stage.fields)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from jinja2 import Environment
 
+from earsmith.codegen.c_names import require_free_names
 from earsmith.codegen.prefix import with_prefix
 from earsmith.codegen.scratch import Scratch
 from earsmith.codegen.templates import environment, rendered, runtime_header
@@ -32,6 +33,7 @@ _COLUMNS = 100
 
 def render_c(pipeline: Pipeline, prefix: str) -> dict[str, str]:
     """File names and contents. The same design gives the same bytes."""
+    require_free_names(pipeline)
     jinja = c_environment(pipeline, prefix)
     sources = {name: rendered(jinja, f"c/{name}.j2") for name in ("ha.h", "ha_state.h", "ha.c")}
     sources |= {name: runtime_header(name, prefix) for name in _RUNTIME}

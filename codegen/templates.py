@@ -28,6 +28,10 @@ def runtime_header(name: str, prefix: str) -> str:
 def template_of(stage: Stage, language: Language) -> str:
     """The template that lies beside the stage's class, or else Earsmith's own for its kind."""
     folder, suffix = ("c", "c") if language == "C" else ("dsp56k", "asm")
+    if not hasattr(stage, "kind"):
+        raise EarsmithError(
+            f"give the class of the stage {stage.name} a `kind`, to name its template"
+        )
     name = f"{stage.kind}.{suffix}.j2"
     if stage.is_built_in:
         if (_PACKAGED / folder / "stages" / name).is_file():

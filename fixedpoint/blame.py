@@ -14,15 +14,14 @@ def blaming(what: str) -> Iterator[None]:
     """A fault in which no user's code had a part is a bug of ours, and is raised as it is."""
     try:
         yield
-    except EarsmithError:
-        raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not _is_library(frame.filename)]
         if not theirs and not isinstance(error, SyntaxError):
             raise
         where = f" at {theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else ""
-        raise EarsmithError(f"{what} failed{where}: {type(error).__name__}: {error}") from error
+        kind = "" if isinstance(error, EarsmithError) else f"{type(error).__name__}: "
+        raise EarsmithError(f"{what} failed{where}: {kind}{error}") from error
 
 
 def _is_library(file: str) -> bool:

@@ -21,6 +21,7 @@ DB_PER_LOG2 = 10 * float(np.log10(2))  # decibels in a doubling of power
 
 def signed_bits(low: int, high: int) -> int:
     """The width, sign included, of the narrowest word that holds `low` and `high`."""
+    low, high = int(low), int(high)
     return max(high, ~low, 0).bit_length() + 1
 
 

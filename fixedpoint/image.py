@@ -35,17 +35,17 @@ class Verdict(IntEnum):
 
 
 def header_of(
-    magic: int, sample_rate_hz: int, settings: Sequence[Setting], meanings: list[str]
+    magic: int, sample_rate_hz: int, settings: Sequence[Setting], salts: list[str]
 ) -> list[int]:
     """The hash covers the settings' names, shapes and limits, and what they take for granted."""
     layout = [(s.name, s.values.shape, s.low, s.high, s.total) for s in settings]
-    digest = zlib.crc32(ascii((sample_rate_hz, layout, meanings)).encode())
+    digest = zlib.crc32(ascii((sample_rate_hz, layout, salts)).encode())
     return [magic, digest >> 16 & 0x7FFF, digest & 0x7FFF]
 
 
 def header(pipeline: Pipeline) -> list[int]:
-    meanings = [block.meaning for block in pipeline.blocks if block.meaning]
-    return header_of(MAGIC, pipeline.sample_rate_hz, pipeline.settings, meanings)
+    salts = [block.hash_salt for block in pipeline.blocks if block.hash_salt]
+    return header_of(MAGIC, pipeline.sample_rate_hz, pipeline.settings, salts)
 
 
 def offsets(owner: HasSettings) -> dict[Setting, int]:

@@ -5,12 +5,16 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from numbers import Number
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
 
 from earsmith.fixedpoint import cache
 from earsmith.fixedpoint.interpreted import Interpreted
@@ -48,6 +52,7 @@ class _KernelCache(caching.NullCache):
 
     def __init__(self, function: Callable[..., object]) -> None:
         source = Path(inspect.getfile(function))
+        self._function = function
         self._name = function.__name__
         try:
             self._origin: str | None = f"{source} {cache.digest(source.read_bytes())}"
@@ -76,4 +81,34 @@ class _KernelCache(caching.NullCache):
 
     def _key(self, signature: Any, codegen: Any) -> str:
         tools = sys.version, numba.__version__, codegen.magic_tuple()
-        return cache.digest(repr((self._origin, self._name, _CALLEES, signature, tools)).encode())
+        code = self._origin, self._name, _CALLEES, _frozen(self._function, [], set())
+        return cache.digest(repr((code, signature, tools)).encode())
+
+
+def _frozen(value: Any, names: list[str], seen: set[int]) -> object:
+    """What numba compiles into a function from outside it: constants, closures and callees.
+
+    Of a module, that is the attributes among `names`.
+    """
+    value = value.py_func if isinstance(value, Dispatcher) else value
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, cache.digest(value.tobytes())
+    if isinstance(value, tuple):
+        return [_frozen(each, names, seen) for each in value]
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, _frozen(value.co_consts, names, seen)
+    if isinstance(value, FunctionType | ModuleType) and id(value) not in seen:
+        seen = seen | {id(value)}
+        if isinstance(value, ModuleType):
+            scope = {} if value.__name__ in ("numpy", "numba") else vars(value)
+            return [_frozen(scope.get(name), names, seen) for name in names]
+        names = _names_in(value.__code__)
+        cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
+        used = tuple(value.__globals__.get(name) for name in names)
+        return _frozen((value.__code__, value.__defaults__, cells, used), names, seen)
+    return value if isinstance(value, Number | str | bytes | np.generic) else None
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*code.co_names, *(name for each in inner for name in _names_in(each))]

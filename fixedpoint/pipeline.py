@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from earsmith.fixedpoint.errors import WiringError
+from earsmith.fixedpoint.shapes import require_within
 from earsmith.fixedpoint.stage import Field, Port, Readout, Setting, Stage, Table
 
 TICK_SAMPLES = 64  # the default, and the only length that the front end and the filter serve
@@ -47,6 +48,13 @@ class Classifier:
     scores_q8: Field | None = None  # log2 of each label's probability over the likeliest one's
     momentary: bool = False  # a label marks an instant, however long it is held
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", tuple(self.labels))
+        label = self.label
+        require_within(
+            f"the label {label.path}", label.low, label.high, range(-1, len(self.labels))
+        )
+
 
 @dataclass(frozen=True)
 class Block:
@@ -61,7 +69,7 @@ class Block:
     closing: Sequence[Stage] = ()  # these run after every block's other stages
     before_frontend: bool = False  # its stages run first, and the front end hears its audio
     needs: Sequence[str] = ()  # blocks that it is of no use without, besides those that it reads
-    meaning: str = ""  # goes into the image's hash, so that an image made for another is refused
+    hash_salt: str = ""  # goes into the image's hash, so that another design's is refused
     delay_samples: float = 0  # by which its stages, closing ones included, delay the audio
 
     def __post_init__(self) -> None:
@@ -159,6 +167,16 @@ class Pipeline:
     def control(self) -> list[Stage]:
         """The stages behind the front end that need only band levels."""
         return [stage for stage in self._behind_frontend if stage not in self.audio_path]
+
+    @property
+    def needing_samples(self) -> list[str]:
+        """The blocks whose gains or labels cannot be worked out from band levels alone."""
+        return [
+            block.name
+            for block in self.blocks
+            for field in (block.gains_q8, block.classifier and block.classifier.label)
+            if field and self.writers.get(field) not in self.control
+        ]
 
     @property
     def _behind_frontend(self) -> list[Stage]:

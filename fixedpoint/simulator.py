@@ -102,6 +102,10 @@ class Simulator:
     def run_levels(self, levels_q8: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
         """Like `run`, with one row of band levels per spectrum in place of the front end."""
         field = self.pipeline.levels
+        if needy := self.pipeline.needing_samples:
+            raise WiringError(
+                f"[{needy[0]}] depends on samples here, so band levels cannot drive it"
+            )
         schedule = self.pipeline.writers[field].schedule
         count = len(levels_q8) * schedule.period
         rows = np.clip(levels_q8, field.low, field.high).astype(field.dtype, order="C")
@@ -149,6 +153,9 @@ class Simulator:
             else:
                 inputs = [given[stage, field] for field in stage.inputs.values()]
                 results = self._steps(stage, due[stage], inputs)
+                if stage in self._checked and not all(map(self._is_within, stage.state_fields)):
+                    self.state |= {field: values.copy() for field, values in before.items()}
+                    results = self._tick_by_tick(due, given)  # to find the tick
             self._check(results, due)
             for field, rows in results.items():
                 ticks = due[self.pipeline.writers[field]]
@@ -161,6 +168,9 @@ class Simulator:
                 self.saturations[field.path] += _at_rails(field, history.rows)
         self._tick += count
         return watched
+
+    def _is_within(self, field: Field) -> bool:
+        return bool(field.low <= self.state[field].min() and self.state[field].max() <= field.high)
 
     def _lag(self, reader: Stage, field: Field) -> int:
         writer = self.pipeline.writers.get(field, reader)
@@ -213,7 +223,7 @@ class Simulator:
         for field, rows in results.items():
             if (stage := self.pipeline.writers[field]) not in self._checked:
                 continue
-            outside = ((rows < field.low) | (rows > field.high)) & (rows != field.initial)
+            outside = (rows < field.low) | (rows > field.high)
             for step, index in np.argwhere(outside)[:1].tolist():
                 tick, span = self._tick + due[stage][step], (field.low, field.high)
                 faults.append(RangeError(field.path, index, tick, int(rows[step, index]), span))

@@ -57,6 +57,10 @@ class Table:
         self.is_complex = np.iscomplexobj(array)
         if self.is_complex:
             array = np.stack([array.real, array.imag], axis=-1)
+        if (array != np.floor(array)).any():
+            raise ShapeError(
+                f"table {name} must hold integers; scale and round it, as Q15.from_float does"
+            )
         require_fit(f"table {name}", int(array.min()), int(array.max()), bits)
         self.name = name
         self.doc = doc
@@ -113,6 +117,13 @@ class Field:
     on_refit: int | None = None  # what loading a fitting sets it to
     saturates: bool = False  # its stage clamps it to its range, and the simulator counts that
     scratch: bool = False  # each step writes all of it, and never reads what the last one wrote
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.initial <= self.high and self.initial != 0:
+            raise HeadroomError(
+                f"{self.path} starts at {self.initial}, outside its declared range of {self.low} "
+                f"to {self.high}; start within it, or declare a wider range"
+            )
 
     @property
     def path(self) -> str:

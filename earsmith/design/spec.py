@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
 from earsmith.fixedpoint.errors import WiringError
@@ -82,6 +82,11 @@ class BlockSpec(Section):
     rank: ClassVar[int] = 100  # orders the blocks of one place; equals go as they were loaded
     needs: ClassVar[tuple[str, ...]] = ()  # blocks that the design must have too
     levels_every_tick: ClassVar[bool] = False  # otherwise the front end runs on every second
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        needs: Sequence[str] = cls.needs
+        cls.needs = (needs,) if isinstance(needs, str) else tuple(needs)
 
     @abstractmethod
     def build(self, context: BlockContext) -> Block:

@@ -113,7 +113,7 @@ def agc_block(
         (*selectors, *compressor, gains, expander, design, offset, filtered),
         audio=filtered.value,
         gains_q8=expander.gains_q8,
-        meaning=str([*map(float, calibration), *actions]) + agc.transducers,
+        hash_salt=str([*map(float, calibration), *actions]) + agc.transducers,
         delay_samples=DELAY_SAMPLES["look-ahead"] + DELAY_SAMPLES["filter"],
     )
 

@@ -111,5 +111,21 @@ def test_two_processes_fill_one_empty_cache_at_once(tmp_path, monkeypatch, speec
     with ThreadPoolExecutor(2) as pool:
         printed = list(pool.map(lambda _: cli.earsmith("verify", "in.wav", env=env), range(2)))
     assert all("bit-exact" in each for each in printed)
-    assert [path.is_file() for path in (tmp_path / "cache" / "builds").iterdir()] == [True]
+    builds = (tmp_path / "cache" / "builds").iterdir()
+    assert [path.is_file() for path in builds] == [True, True]  # with shared scratch, and without
     assert "bit-exact" in cli.earsmith("verify", "in.wav", env=env)
+
+
+@pytest.mark.parametrize("wrap", [int, np.atleast_1d], ids=["number", "array"])
+def test_a_kernel_is_compiled_again_for_another_closure(folder, wrap):
+    def scaled(gain):
+        return kernel(lambda x: x * gain)(1)
+
+    assert [scaled(wrap(gain)) for gain in (2, 3, 2)] == [2, 3, 2]
+    assert len(list((folder / "kernels").iterdir())) == 2
+
+
+def test_a_kernel_is_compiled_again_for_another_imported_constant(folder, monkeypatch):
+    for gain in (2, 3):
+        monkeypatch.setattr(cache, "GAIN", gain, raising=False)
+        assert kernel(lambda x: x * cache.GAIN)(1) == gain

@@ -94,8 +94,8 @@ class _Layout1:
         device, pipeline = self.design.transducers, self.design.pipeline
         calibration = device.input_full_scale_db_spl, device.output_full_scale_db_spl
         actions = [s.actions.values.tolist() for s in pipeline.stages if isinstance(s, Program)]
-        meaning = str([*map(float, calibration), *actions])
-        return image.header_of(_MAGIC_1, pipeline.sample_rate_hz, self.settings, [meaning])
+        salt = str([*map(float, calibration), *actions])
+        return image.header_of(_MAGIC_1, pipeline.sample_rate_hz, self.settings, [salt])
 
     @property
     def settings(self) -> list[Setting]:

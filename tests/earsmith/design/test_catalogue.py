@@ -78,6 +78,14 @@ def test_a_bad_design_is_refused(tables, message):
         ("Mix(self.block_name", 'Mix("a b"', "'a b' cannot be the name of a stage"),
         ("return [Q15.add", "return [] and [Q15.add", "must return a list of integer arrays"),
         ("inputs[1]", "inputs[2]", r"halve failed at .*blocks\.py, line \d+: IndexError"),
+        ('kind = "mix"', "", "a `kind`"),
+        ("Mix(self.block_name", 'Mix("process"', "has taken the name 'process'"),
+        ("Mix(self.block_name", 'Mix("clamp"', "has taken the name 'clamp'"),
+        ('like("value"', 'like("short"', "'short'; give that field of halve another"),
+        ("self.gain_q15 =", 'self.table("t", [0.5], (1,), "t"); _ =', "must hold integers"),
+        ("self.gain_q15 =", 'self.state("s", 1, (0, 9), "s", 10); _ =', r"halve\.s starts at 10"),
+        ("inputs[1], self", "inputs[1] << 20, self", r"halve failed at .*line \d+: .*Q15"),
+        ("place = Place.BEFORE_FILTER", 'needs = "agc"', r"add \[agc\]"),
         ('kind = "mix"', 'kind = "blend"', r"halve has no C.*blend\.c\.j2"),
     ],
 )
@@ -102,6 +110,18 @@ def test_a_classifier_may_not_share_its_name_with_its_stage(edited):
 def test_a_fault_in_the_template_is_named(edited, good, bad, message):
     with pytest.raises(earsmith.EarsmithError, match=message):
         earsmith.verify([SOUND], edited(good, bad, "mix.c.j2"))
+
+
+def test_a_label_must_be_among_the_labels(edited):
+    with pytest.raises(
+        earsmith.EarsmithError, match=r"label loud_decision\.label must stay within"
+    ):
+        earsmith.run(SOUND, edited('("soft", "loud")', '["soft"]', table="loud"))
+
+
+def test_state_that_leaves_its_range_ends_a_run():
+    with pytest.raises(earsmith.EarsmithError, match=r"count\[0\] to 21 at tick 20"):
+        earsmith.run(SOUND, plugged(counter={}))
 
 
 def test_c_that_differs_from_the_python_fails_verify(edited):

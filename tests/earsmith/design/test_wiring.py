@@ -85,6 +85,16 @@ def test_added_gains_need_a_filter():
         earsmith.run(tone(1000, 60, 0.1), plugged(cut={}))
 
 
+@pytest.mark.parametrize("from_samples", [False, True])
+def test_band_levels_are_an_entry_only_if_they_give_the_gains(from_samples):
+    design = plugged(agc=AGC, cut={"from_samples": from_samples})
+    assert ("void ha_process_levels" in design.firmware().c_sources["ha.h"]) != from_samples
+
+
+def test_a_plugin_that_reads_samples_does_not_stop_a_fitting():
+    assert earsmith.fit(design=plugged(agc=AGC, loud={}, cut={"from_samples": True})).image.size
+
+
 def test_a_classifier_gives_events():
     sound = np.concatenate([tone(1000, 40, 0.2), tone(1000, 90, 0.2)])
     events = earsmith.run(sound, plugged(loud={})).events

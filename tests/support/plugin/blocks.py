@@ -63,6 +63,28 @@ class Double(Stage):
         return [result]
 
 
+class Count(Stage):
+    """Its state overflows."""
+
+    kind = "count"
+
+    def __init__(self, name, audio):
+        super().__init__(name)
+        self.input("audio", audio, audio.size)
+        self.count = self.state("count", None, (0, 20), "the ticks so far")
+
+    def run(self, state, inputs):
+        state[self.count][0] += len(inputs[0])
+        return []
+
+
+class Counter(BlockSpec):
+    block_name = "counter"
+
+    def build(self, context):
+        return Block("counter", [Count("counter", context.audio)])
+
+
 class Halve(BlockSpec):
     block_name = "halve"
     place = Place.BEFORE_FILTER
@@ -95,9 +117,11 @@ class EarlyEcho(Echo):
 class Cut(BlockSpec):
     block_name = "cut"
     gain_q8: int = -256
+    from_samples: bool = False
 
     def build(self, context):
-        stage = Constant("cut", context.front.levels, [self.gain_q8] * len(context.knots_hz))
+        source = context.audio if self.from_samples else context.front.levels
+        stage = Constant("cut", source, [self.gain_q8] * len(context.knots_hz))
         return Block("cut", [stage], added_gains_q8=stage.value)
 
 
