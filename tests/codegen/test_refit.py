@@ -106,7 +106,7 @@ def test_a_broken_image_is_refused_and_changes_nothing(target, speech):
     ("good", "bad", "stage"),
     [
         ("if (!ha_checksum_holds(image))", "if (0)", "loader"),
-        ("state->fitting[i] = image[3 + i];", "{}", "agc_law"),
+        ("state->fitting[i] = image[HA_HEADER_WORDS + i];", "{}", "agc_law"),
     ],
 )
 def test_verify_finds_a_loader_that_does_not_check_or_does_not_store(good, bad, stage):

@@ -2,13 +2,13 @@ import pytest
 
 from earsmith import EarsmithError
 from earsmith.blocks.agc.spec import AgcSettings
-from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.pipeline import Block, Classifier
+from support.designs import signal
 
 
 def test_only_a_momentary_label_may_step_the_volume_even_without_scores():
     def selectors(momentary):
-        classifier = Classifier(("clap",), frontend().levels, momentary=momentary)
+        classifier = Classifier(("clap",), signal(None, -1, 0), momentary=momentary)
         settings = AgcSettings(audiogram="N3", volume={"clap": 3})
         return settings._selectors([Block("own", (), classifier)])
 
