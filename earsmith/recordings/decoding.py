@@ -205,9 +205,7 @@ def _opened(
     import av
 
     try:
-        with av.open(
-            source, "r", container_options=_OPTIONS | options, metadata_errors="replace"
-        ) as container:
+        with av.open(source, "r", container_options=_OPTIONS | options) as container:
             stream = container.streams.best("audio")
             if not isinstance(stream, av.AudioStream):
                 raise EarsmithError(f"{name} has no sound track; give a recording")
