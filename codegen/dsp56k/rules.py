@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from earsmith.codegen.dsp56k.assembler import WORD_MASK, Image, SourceLine
-from earsmith.codegen.dsp56k.decoder import Instruction, decode
+from earsmith.codegen.dsp56k.decoder import Instruction, decode_all
 from earsmith.codegen.dsp56k.memory_map import external_word, is_usable
 
 _STACK = {"sp", "ssh", "ssl"}
@@ -27,8 +27,6 @@ _CHANGES_FLOW = {"jump", "call", "rep", "rti", "rts", "stop", "wait"}
 _NOT_AT_LA = _CHANGES_FLOW | {"reset"}
 _NOT_REPEATED = _CHANGES_FLOW | {"do", "enddo", "swi"}
 
-# These take a short immediate into their top eight bits; all others, into their bottom eight.
-_FRACTIONAL_REGISTERS = {"x0", "x1", "y0", "y1", "a", "b"}
 _DUAL_MOVE_OPERAND = re.compile(r"[xy]:\(r\d\)(?:\+n\d|\+|-)?(?=[\s,]|$)", re.IGNORECASE)
 
 
@@ -60,13 +58,12 @@ def check(image: Image) -> list[Violation]:
     """Every violation in an image, in the order of its source."""
     found = [*_memory(image), *_constants(image)]
     code: _Code = {}
-    for address, line in image.lines["P"].items():
-        if address == line.addresses.start and line.operation not in ("dc", "ds", "dsm"):
-            words = image.memory["P"]
-            if does := decode(words[address], words.get(address + 1, 0)):
-                code |= dict.fromkeys(line.addresses, _Placed(line, does))
-            else:
-                found.append(Violation("P", address, line, "encoding", "this is no instruction"))
+    for address, does in decode_all(image).items():
+        line = image.lines["P"][address]
+        if does:
+            code |= dict.fromkeys(line.addresses, _Placed(line, does))
+        else:
+            found.append(Violation("P", address, line, "encoding", "this is no instruction"))
 
     instructions = [each for address, each in code.items() if address == each.line.addresses.start]
     loops = [each for each in instructions if each.does.kind == "do"]
@@ -109,8 +106,7 @@ def _encoding(each: _Placed) -> Iterator[Violation]:
         yield each.breaks("dual-move-mode", "a dual move has only (Rn), (Rn)+, (Rn)- and (Rn)+Nn")
     if does.short_immediate is not None:
         (written,) = line.values
-        shift = 16 if does.loads[0] in _FRACTIONAL_REGISTERS else 0
-        loaded = does.short_immediate << shift
+        loaded = does.moves[0].source
         meant = round(written * 2**23) if isinstance(written, float) else written
         asked_for_top_byte = "#<" in line.operands and meant == does.short_immediate
         if loaded != meant & WORD_MASK and not asked_for_top_byte:
