@@ -71,6 +71,18 @@ HA_OPERATOR ha_acc ha_clamp_acc(ha_acc x, ha_acc low, ha_acc high)
     return x;
 }
 
+/* An index that is kept in the state, and lies from 0 to count - 1. Any other gives count - 1, so
+ * the machine code itself shows that a store at this index stays within its array.
+ */
+HA_OPERATOR int ha_index(int index, int count)
+{
+    unsigned held = (unsigned)index;
+    HA_SETTLE(held);
+    if (held >= (unsigned)count) held = (unsigned)count - 1;
+    HA_SETTLE(held);
+    return (int)held;
+}
+
 /* (x gain) >> 15 for x of up to 25 bits, from two products that each fit 32. */
 HA_OPERATOR ha_acc ha_scale_q15(ha_acc x, ha_int gain_q15)
 {
@@ -113,19 +125,49 @@ HA_OPERATOR int ha_leading_bit(ha_acc x, int *fraction)
     return 31 - zeros;
 }
 #else
-/* Each step is a loop that runs at most once. As an `if`, it would become a select, which costs
- * more on a core that has no instruction for one.
+/* A binary search. Settling x keeps each step a branch, which costs less than a select on a core
+ * that has no instruction for one.
  */
 HA_OPERATOR int ha_leading_bit(ha_acc x, int *fraction)
 {
-    int place = 30;
-    for (; x >> 15 == 0; place -= 16) x = x << 16;
-    for (; x >> 23 == 0; place -= 8) x = x << 8;
-    for (; x >> 27 == 0; place -= 4) x = x << 4;
-    for (; x >> 29 == 0; place -= 2) x = x << 2;
-    for (; x >> 30 == 0; place -= 1) x = x << 1;
+    int place = 30, step;
+    HA_UNROLL_BY(5)
+    for (step = 16; step > 0; step >>= 1) {
+        if (x >> (31 - step) == 0) {
+            x = x << step;
+            place -= step;
+            HA_SETTLE(x);
+        }
+    }
     *fraction = (int)(x >> 24) - 64;
     return place;
+}
+#endif
+
+/* n / d for n >= 0, d > 0 and a quotient of at most `bits` bits. A core that cannot divide takes one
+ * step for each bit: its compiler's helper would loop for as long as the data say.
+ */
+#if defined(HA_CORTEX_M) && !defined(__ARM_FEATURE_IDIV)
+HA_OPERATOR ha_acc ha_divide(ha_acc n, ha_acc d, int bits)
+{
+    ha_acc quotient = 0;
+    HA_UNROLL_BY(32)
+    while (bits-- > 0) {
+        quotient = quotient * 2;
+        HA_SETTLE(quotient);
+        if (n >> bits >= d) {
+            n = n - (d << bits);
+            quotient = quotient + 1;
+            HA_SETTLE(quotient);
+        }
+    }
+    return quotient;
+}
+#else
+HA_OPERATOR ha_acc ha_divide(ha_acc n, ha_acc d, int bits)
+{
+    (void)bits;
+    return n / d;
 }
 #endif
 

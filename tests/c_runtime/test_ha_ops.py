@@ -1,5 +1,10 @@
 """The operators of `ha_ops.h`, compiled alone."""
 
+import pytest
+
+from earsmith.codegen.cortex_m.machine import Machine
+from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.toolchain import Toolchain
 from support import programs
 from support.aids import aid
 
@@ -21,3 +26,40 @@ def test_halving_in_c_floors_negative_values_and_ties(gcc):
     typed = " ".join(map(str, values)).encode()
     printed = programs.output_of(["gcc"], programs.SANITISERS, headers | {"a.c": SCALES}, typed)
     assert list(map(int, printed.split())) == [value // 2 for value in values]
+
+
+CALLS = """
+#include "ha_ops.h"
+int divide_15(int n, int d) { return ha_divide(n, d, 15); }
+int divide_31(int n, int d) { return ha_divide(n, d, 31); }
+int index_of_7(int index) { return ha_index(index, 7); }
+int leading(int x) { int rest, place = ha_leading_bit(x, &rest); return 64 * place + rest; }
+"""
+
+
+@pytest.fixture(scope="module", params=["cortex-m0plus", "cortex-m4"])
+def call(request):
+    headers = {name: text for name, text in aid().firmware().c_sources.items() if name != "ha.c"}
+    kept = ["divide_15", "divide_31", "index_of_7"]
+    program = cross_compile(request.param, headers | {"a.c": CALLS}, "leading", Toolchain(), kept)
+    assert not [name for name in program.functions if "aeabi" in name and "div" in name]
+    return Machine(request.param, program).call
+
+
+def test_division_is_exact_up_to_the_bits_that_it_is_given(call):
+    for bits in (15, 31):
+        for d in (1, 2, 3, 255, 32767, 32768, 65537, 2**23 - 1, 2**31 - 1):
+            most = min(d << bits, 2**31) - 1
+            for n in (0, d - 1, d, most // 3, most - most % d, most):
+                assert call(f"divide_{bits}", n, d) == n // d
+
+
+def test_an_index_outside_its_array_becomes_the_last(call):
+    indices = [-(2**31), -1, 0, 3, 6, 7, 2**31 - 1]
+    assert [call("index_of_7", index % 2**32) for index in indices] == [6, 6, 0, 3, 6, 6, 6]
+
+
+def test_the_leading_bit_at_every_place(call):
+    for place in range(31):
+        for x in (1 << place, (2 << place) - 1, (3 << place) // 2):
+            assert call("leading", x) == 64 * place + (x << 6 >> place) - 64
