@@ -66,6 +66,8 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
         "c_rows": _rows,
         "c_string": _string,
         "c_identifiers": identifiers,
+        "c_doc": _doc,
+        "program_identifiers": program_identifiers,
         "in_state": in_state,
         "with_scratch": with_scratch,
         "wrap_call": _wrap_call,
@@ -73,6 +75,7 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
     jinja.globals |= {
         "pipeline": pipeline,
         "scratch": scratch,
+        "images": [each.image.upper() for each in pipeline.commands.values() if each.image],
         "levels_schedule": pipeline.writers[pipeline.levels].schedule,
         "full_scale_q8": level_q8(0),
         "band_edges_hz": [round(hz) for hz in band_edges_hz(pipeline)],
@@ -106,6 +109,21 @@ def _comment(text: str, wrap: bool = False) -> str:
     """Text that cannot end its comment, start another or form a trigraph."""
     line = re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", " ".join(text.split()))
     return "\n * ".join(textwrap.wrap(line, _COLUMNS - 3)) if wrap else line
+
+
+def _doc(text: str) -> str:
+    """A whole comment. Lines that start with a space keep their columns."""
+    first, *rest = text.split("\n")
+    kept = (re.sub(r"\S+", lambda word: _comment(word[0]), line) for line in rest)
+    lines = "\n * ".join([_comment(first, wrap=True), *kept])
+    return f"/* {lines}\n */" if len(lines) > _COLUMNS - 6 or rest else f"/* {lines} */"
+
+
+def program_identifiers(names: Sequence[str]) -> list[str]:
+    """From automatic up. Those two keep their names, whatever the design calls its own."""
+    fixed = ["AUTOMATIC", "PLAIN"]
+    own = identifiers([*fixed, *names])[len(fixed) :]
+    return [*fixed, *own]
 
 
 def identifiers(labels: Sequence[str]) -> list[str]:

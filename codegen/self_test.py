@@ -9,9 +9,12 @@ from earsmith.codegen.engines.base import split_record
 from earsmith.codegen.engines.sim import SimEngine
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.verify import Verification, first_mismatch
+from earsmith.fixedpoint import image
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Pipeline
+from earsmith.fixedpoint.stage import Field
 
 # The input is one short table, played once for each of these shifts, so that it takes little flash.
 SAMPLES = np.concatenate(list(edge_inputs(2 * TICK_SAMPLES).values()))
@@ -19,13 +22,43 @@ SHIFTS = np.array([0, 7, 14, 5, 12, 3, 10, 1, 8, 15, 6, 13, 4, 11, 2, 9])
 INPUT = (SAMPLES >> SHIFTS[:, None]).astype(np.int16).ravel()
 TICKS = len(INPUT) // TICK_SAMPLES
 MULTIPLIER = 69069  # odd, so that no change to one value can leave a checksum as it was
+_RESULT = Field("commands", "result", None, -(2**31), 2**31 - 1, "that of the latest")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
+def calls(pipeline: Pipeline) -> dict[int, Call]:
+    """Commands, by the tick that each comes before. The first quarter has none."""
+    trials = image.trials(pipeline)
+    ticks = np.linspace(TICKS // 4, TICKS, len(trials), endpoint=False).astype(int)
+    return dict(zip(ticks.tolist(), trials, strict=True))
+
+
+def images(due: dict[int, Call]) -> list[IntArray]:
+    """Those of the calls, each once."""
+    given = (call.image for call in due.values() if call.image is not None)
+    return list({words.tobytes(): words for words in given}.values())
+
+
+def image_number(stored: list[IntArray], call: Call) -> int:
+    assert call.image is not None
+    return 1 + [words.tobytes() for words in stored].index(call.image.tobytes())
+
+
+def recorded(firmware: Firmware) -> list[Field]:
+    """The fields that this build keeps, and then the latest command's result, if it has any."""
+    return [*firmware.lasting, *[_RESULT] * bool(firmware.pipeline.commands)]
+
+
 def golden_record(firmware: Firmware) -> IntArray:
-    """One row for each tick, of every field that this build keeps, side by side."""
-    trace = SimEngine(firmware.pipeline).process(INPUT, firmware.lasting).trace
-    return np.hstack(list(trace.values()), dtype=np.int64)
+    """One row for each tick, of all that is `recorded`, side by side."""
+    engine, due, result, parts = SimEngine(firmware.pipeline), calls(firmware.pipeline), 0, []
+    for samples in np.split(INPUT, [tick * TICK_SAMPLES for tick in due]):
+        if call := due.get(engine.ticks):
+            result = engine.call(call.name, call.argument, call.image)
+        trace = engine.process(samples, firmware.lasting).trace
+        trace[_RESULT] = np.full((len(samples) // TICK_SAMPLES, 1), result)
+        parts.append(np.hstack([trace[field] for field in recorded(firmware)], dtype=np.int64))
+    return np.vstack(parts)
 
 
 def checksums(record: IntArray) -> IntArray:
@@ -37,11 +70,11 @@ def checksums(record: IntArray) -> IntArray:
 
 def verify_dump(firmware: Firmware, name: str, text: str) -> Verification:
     """Compare what a board's self-test printed with the simulator. Other lines are passed over."""
-    builds = {sum(x.size for x in each.lasting): each for each in (firmware, firmware.traceable)}
+    builds = {sum(x.size for x in recorded(each)): each for each in (firmware, firmware.traceable)}
     actual = _read_dump(name, text, f"{firmware.prefix}_tick", list(builds))
     pipeline, build = firmware.pipeline, builds[actual.shape[1]]
     expected = golden_record(build)
-    traces = (split_record(each[: len(actual)], build.lasting) for each in (expected, actual))
+    traces = (split_record(each[: len(actual)], recorded(build)) for each in (expected, actual))
     mismatch = first_mismatch(name, 0, *traces)
     if mismatch and mismatch.tick < len(actual) - 1:
         raise EarsmithError(

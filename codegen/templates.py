@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
 from earsmith.codegen.prefix import check_prefix, with_prefix
-from earsmith.fixedpoint import image
+from earsmith.fixedpoint import framing, image
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.stage import Schedule, Stage
 
@@ -25,14 +25,17 @@ def runtime_header(name: str, prefix: str) -> str:
     return f"/* From Earsmith. {TERMS} */\n{text}"
 
 
-def template_of(stage: Stage, language: Language) -> str:
-    """The template that lies beside the stage's class, or else Earsmith's own for its kind."""
+def template_of(stage: Stage, language: Language, part: str = "") -> str:
+    """The template that lies beside the stage's class, or else Earsmith's own for its kind.
+
+    In assembly a stage runs in line, so its commands are in a `part` of their own.
+    """
     folder, suffix = ("c", "c") if language == "C" else ("dsp56k", "asm")
     if not hasattr(stage, "kind"):
         raise EarsmithError(
             f"give the class of the stage {stage.name} a `kind`, to name its template"
         )
-    name = f"{stage.kind}.{suffix}.j2"
+    name = f"{stage.kind}{part}.{suffix}.j2"
     if stage.is_built_in:
         if (_PACKAGED / folder / "stages" / name).is_file():
             return f"{folder}/stages/{name}"
@@ -74,7 +77,12 @@ def environment(prefix: str) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.globals |= {"TERMS": TERMS, "image": image, "template_of": template_of}
+    jinja.globals |= {
+        "TERMS": TERMS,
+        "framing": framing,
+        "image": image,
+        "template_of": template_of,
+    }
     jinja.filters |= {"runs": _runs, "sentence": lambda text: f"{text[:1].upper()}{text[1:]}."}
     return jinja
 

@@ -6,6 +6,7 @@ scratch kept apart, for every field, and as it ships, for all that outlast a tic
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from earsmith.codegen.engines.base import Engine
 from earsmith.codegen.engines.sim import SimEngine
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint import image
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError, RangeError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import FRAME_TICKS, Pipeline
+from earsmith.fixedpoint.pipeline import FRAME_TICKS, Pipeline, Side
 from earsmith.fixedpoint.stage import Field
 
 EDGE_TICKS = 64  # of each edge input
@@ -25,10 +27,13 @@ READOUT_TICKS = 15  # at most, between two looks; odd, so that they fall all ove
 
 
 @dataclass(frozen=True)
-class Refit:
-    """Among chunks of audio: hand this parameter image to the loader."""
+class CodecFrames:
+    """Among chunks of audio: 32-bit stereo frames, whose second channel is to be processed."""
 
-    image: IntArray
+    frames: IntArray
+
+
+Step: TypeAlias = IntArray | Call | CodecFrames
 
 
 @dataclass(frozen=True)
@@ -99,23 +104,31 @@ def edge_stream(pipeline: Pipeline) -> list[IntArray]:
     return list(edge_inputs(ticks * pipeline.clock.tick_samples).values())
 
 
-def edge_steps(pipeline: Pipeline) -> list[IntArray | Refit]:
-    """The edge inputs; and if there are settings, a corrupt image and a changed one on the way."""
-    samples = np.concatenate(edge_stream(pipeline))
-    if not pipeline.settings:
-        return [samples]
-    changed = image.encode(
-        pipeline,
-        {s.name: np.clip(np.trunc(0.9 * s.values), s.low, s.high) for s in pipeline.settings},
-    )
-    corrupt = changed.copy()
-    corrupt[len(corrupt) // 2] ^= 1
-    first, second, third = np.array_split(samples, 3)
-    return [first, Refit(corrupt), second, Refit(changed), third]
+def edge_steps(pipeline: Pipeline) -> list[Step]:
+    """The edge inputs; their starts among all the commands; a codec's buffer; any second ear."""
+    samples, size = np.concatenate(edge_stream(pipeline)), pipeline.clock.tick_samples
+    steps: list[Step] = [samples]
+    if calls := image.trials(pipeline):
+        starts = np.concatenate([edge[: EDGE_TICKS // 4 * size] for edge in edge_stream(pipeline)])
+        # Reports change nothing, so they need no audio after them.
+        acts = sum(not pipeline.commands[call.name].only_reads for call in calls)
+        parts = iter(np.array_split(starts.reshape(-1, size), acts or 1))
+        for call in calls:
+            only_reads = pipeline.commands[call.name].only_reads
+            steps += [call] if only_reads else [call, next(parts).ravel()]
+    # Each value is half a step from two samples, or just under that, and the last is the greatest.
+    top = samples[:: len(samples) // (4 * size)][: 4 * size].astype(np.int32) << 16
+    frames = np.column_stack([~top, top + np.resize([0x8000, 0x7FFF, 0xFFFF], len(top))])
+    frames[-2:, 1] = -(2**31), 2**31 - 1
+    steps.append(CodecFrames(frames.astype(np.int32)))
+    if pipeline.right:
+        other = Call("load_fitting", image=image.encode(pipeline))
+        steps += [Call("init_ear", Side.RIGHT), other, samples]
+    return steps
 
 
 def verify(
-    firmware: Firmware, target: str, inputs: Iterable[tuple[str, Iterable[IntArray | Refit]]]
+    firmware: Firmware, target: str, inputs: Iterable[tuple[str, Iterable[Step]]]
 ) -> Verification:
     """Run each named stream of chunks from power-on, and stop at the first difference."""
     if target == "sim":
@@ -131,14 +144,11 @@ def verify(
         reads = engines[0].has_readouts and bool(pipeline.readouts)
         for chunk in _pieces(chunks, pipeline) if reads else chunks:
             first_tick = reference.ticks
-            if isinstance(chunk, Refit):
-                verdict = int(reference.load_fitting(chunk.image))
-                for engine in engines:
-                    if (theirs := int(engine.load_fitting(chunk.image))) != verdict:
-                        wrong = Mismatch(name, first_tick, "loader", "verdict", 0, verdict, theirs)
-                        return result(ticks + first_tick, wrong)
-                continue
             try:
+                if isinstance(chunk, Call | CodecFrames):
+                    if wrong := _interface_mismatch(name, chunk, reference, engines):
+                        return result(ticks + first_tick, wrong)
+                    continue
                 expected = reference.process(chunk, pipeline.traced).trace
             except RangeError as error:
                 return result(ticks + error.tick, Overflow(name, error))
@@ -161,10 +171,26 @@ def _engines(firmware: Firmware, target: str) -> list[Engine]:
     return [open_engine(target, firmware), shipped]
 
 
-def _pieces(chunks: Iterable[IntArray | Refit], pipeline: Pipeline) -> Iterator[IntArray | Refit]:
+def _interface_mismatch(
+    name: str, step: Call | CodecFrames, reference: Engine, engines: list[Engine]
+) -> Mismatch | None:
+    def answer(engine: Engine) -> IntArray:
+        if isinstance(step, Call):
+            return np.array([engine.call(step.name, step.argument, step.image)])
+        return engine.process_q31(step.frames, 1)[0].ravel()
+
+    tick, expected = reference.ticks, answer(reference)
+    place = (step.name, "result") if isinstance(step, Call) else ("process_q31", "out")
+    for actual in map(answer, engines):
+        for index in np.flatnonzero(expected != actual)[:1].tolist():
+            return Mismatch(name, tick, *place, index, int(expected[index]), int(actual[index]))
+    return None
+
+
+def _pieces(chunks: Iterable[Step], pipeline: Pipeline) -> Iterator[Step]:
     step = READOUT_TICKS * pipeline.clock.tick_samples
     for chunk in chunks:
-        if isinstance(chunk, Refit):
+        if isinstance(chunk, Call | CodecFrames):
             yield chunk
         else:
             yield from (chunk[first : first + step] for first in range(0, len(chunk), step))

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 
+from earsmith.fixedpoint.commands import Command
 from earsmith.fixedpoint.errors import WiringError
+from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.shapes import require_within
 from earsmith.fixedpoint.stage import Field, Port, Readout, Setting, Stage, Table
 
@@ -14,9 +17,31 @@ FRAME_TICKS = 2  # classifiers see one frame of 128 samples at a time
 SAMPLE_RATE_HZ = 16_000  # the default, and that at which sounds are mixed
 SAMPLE_RATES_HZ = (SAMPLE_RATE_HZ, 15_625)
 _INTERFACE = (
-    *("init", "process", "process_block", "process_levels", "load_fitting", "next_event"),
-    *("self_test", "state", "sample", "event", "put"),
+    *("init", "process", "process_block", "process_levels", "process_q31", "next_event"),
+    *("self_test", "state", "sample", "codec_sample", "event", "put", "image_words"),
 )
+INIT_EAR = Command(
+    "init_ear",
+    "Start as ha_init does, on one side of the head. That side refuses the other's images. If the "
+    "design has no fitting for it, it is silent until one is loaded.\n"
+    "  ear  HA_EAR_LEFT or HA_EAR_RIGHT",
+    argument="ear",
+    returns="void",
+)
+LOAD_FITTING = Command(
+    "load_fitting",
+    "Check an image from `earsmith fit`, and have the next tick take it up. Gains glide to it, and "
+    "the compressor keeps its state. The fitting that is already in use changes nothing.",
+    image="fitting",
+)
+
+
+class Side(IntEnum):
+    """The ear that an instance of the firmware is on, or that a fitting is for."""
+
+    EITHER = 0
+    LEFT = 1
+    RIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -57,6 +82,14 @@ class Classifier:
 
 
 @dataclass(frozen=True)
+class Programs:
+    """`in_use` is 0 for the plain fitting, and from 1 on one of `names`."""
+
+    names: tuple[str, ...]
+    in_use: Field
+
+
+@dataclass(frozen=True)
 class Block:
     """What a user switches on. Within a tick, its stages run in the order given."""
 
@@ -71,6 +104,8 @@ class Block:
     needs: Sequence[str] = ()  # blocks that it is of no use without, besides those that it reads
     hash_salt: str = ""  # goes into the image's hash, so that another design's is refused
     delay_samples: float = 0  # by which its stages, closing ones included, delay the audio
+    programs: Programs | None = None  # those that other blocks may follow
+    ear: Side = Side.EITHER  # that its settings are for
 
     def __post_init__(self) -> None:
         for name in ("stages", "closing", "needs"):
@@ -89,20 +124,26 @@ class Pipeline:
     levels: Field
     blocks: tuple[Block, ...] = ()
     clock: Clock = Clock()
+    right: "Pipeline | None" = None  # with two ears: the same stages, with the right ear's settings
 
     def __post_init__(self) -> None:
         _require_names("block", [block.name for block in (self.frontend, *self.blocks)])
         _require_names("stage", [stage.name for stage in self.stages])
         for stage in self.stages:
             _require_names(f"field of {stage.name}", [field.name for field in stage.fields])
-            if not stage.inputs:
-                raise WiringError(f"the stage {stage.name} has no input; give it at least one")
-        self._check_readouts()
+        self._check_functions()
 
-    def _check_readouts(self) -> None:
+    def _check_functions(self) -> None:
         _require_names("read-out", [each.name for s in self.stages for each in s.readouts])
+        _require_names("command", [name for stage in self.stages for name in stage.commands])
         taken = {*_INTERFACE, *self.classifiers, *(stage.name for stage in self.stages)}
         taken.update(table.name for table in self.tables)
+        for name in sorted(taken & self.commands.keys()):
+            raise WiringError(
+                f"the command {name!r} has the C name of a stage, a table or a classifier; "
+                "give that another"
+            )
+        taken.update(self.commands)
         for name, readout in self.readouts.items():
             if name in taken:
                 raise WiringError(
@@ -186,6 +227,25 @@ class Pipeline:
     def settings(self) -> list[Setting]:
         return [setting for stage in self.stages for setting in stage.settings]
 
+    @property
+    def ear(self) -> Side:
+        """That of its own settings."""
+        return max((block.ear for block in self.blocks), default=Side.EITHER)
+
+    def first_fitting(self, ear: Side) -> dict[Setting, IntArray]:
+        """The values that the settings start with on one ear."""
+        built = self.right if self.right and ear == Side.RIGHT else self
+        return {own: its.values for own, its in zip(self.settings, built.settings, strict=True)}
+
+    def has_fitting_for(self, ear: Side) -> bool:
+        return ear != Side.EITHER if self.right else self.ear in (Side.EITHER, ear)
+
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        """The loader's, and then the stages'."""
+        loader = {each.name: each for each in (INIT_EAR, LOAD_FITTING) if self.settings}
+        return loader | {name: each for s in self.stages for name, each in s.commands.items()}
+
     @cached_property
     def traced(self) -> list[Field]:
         """All that an engine can be asked to watch, in the order in which a tick writes it."""
@@ -203,6 +263,10 @@ class Pipeline:
     @property
     def classifiers(self) -> dict[str, Classifier]:
         return {block.name: block.classifier for block in self.blocks if block.classifier}
+
+    @property
+    def programs(self) -> Programs | None:
+        return next((block.programs for block in self.blocks if block.programs), None)
 
     @cached_property
     def readouts(self) -> dict[str, Readout]:

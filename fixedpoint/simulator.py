@@ -11,9 +11,11 @@ import numpy as np
 
 from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blame import blaming
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import RangeError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.framing import Verdict
+from earsmith.fixedpoint.pipeline import INIT_EAR, LOAD_FITTING, Pipeline, Side
 from earsmith.fixedpoint.stage import WIDE_ROWS, Field, Schedule, Setting, Stage
 
 Group: TypeAlias = tuple[Stage, ...]  # one stage, or all the stages of a loop in their order
@@ -83,15 +85,35 @@ class Simulator:
     def __init__(self, pipeline: Pipeline, checked: bool = False) -> None:
         self.pipeline = pipeline
         self._checked = {stage for stage in pipeline.stages if checked or not stage.is_built_in}
+        self._place = {stage: place for place, stage in enumerate(pipeline.stages)}
+        self._order = _groups(pipeline)
+        self._init(pipeline.ear)
+
+    def _init(self, ear: Side) -> None:
+        pipeline = self.pipeline
         self.state: dict[Field | Setting, IntArray] = {
             field: np.full(field.size, field.initial, self._dtype(field))
             for field in (pipeline.input, *pipeline.writers)
         }
-        self.state |= {setting: setting.values.copy() for setting in pipeline.settings}
+        self.state |= {each: values.copy() for each, values in pipeline.first_fitting(ear).items()}
         self.saturations = {field.path: 0 for field in pipeline.fields if field.saturates}
-        self._tick = 0
-        self._place = {stage: place for place, stage in enumerate(pipeline.stages)}
-        self._order = _groups(pipeline)
+        self._ear, self._tick, self._is_refitted = ear, 0, False
+        if not pipeline.has_fitting_for(ear):
+            self.call(Call("require_fitting"))
+
+    def call(self, call: Call) -> int:
+        """Obey a command between two ticks. One that returns nothing gives 0."""
+        command = self.pipeline.commands[call.name]
+        if command == INIT_EAR:
+            self._init(Side(call.argument) if call.argument in tuple(Side) else Side.EITHER)
+            return 0
+        if command == LOAD_FITTING:
+            assert call.image is not None
+            return self.load_fitting(call.image)
+        assert command.act
+        given = [call.argument] * bool(command.argument) + [call.image] * bool(command.image)
+        with blaming(f"the command {call.name}"):
+            return int(command.act(self.state, *given) or 0)
 
     def run(self, ticks: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
         """Process a row of samples a tick. Returns each watched field's value after every tick."""
@@ -113,14 +135,12 @@ class Simulator:
         behind = [tuple(filter(self.pipeline.control.__contains__, each)) for each in self._order]
         return self._advance(count, {field: given}, list(filter(None, behind)), watch)
 
-    def load_fitting(self, words: IntArray) -> image.Verdict:
+    def load_fitting(self, words: IntArray) -> Verdict:
         """Take the settings in a parameter image from the next tick on, or else change nothing."""
-        verdict = image.check(self.pipeline, words)
-        if verdict is image.Verdict.LOADED:
-            self.state.update(image.decode(self.pipeline, words).items())
-            for field in self.pipeline.fields:
-                if field.on_refit is not None:
-                    self.state[field] = np.full(field.size, field.on_refit, self._dtype(field))
+        verdict, fitting = image.decode(self.pipeline, words, self._ear)
+        if any((values != self.state[setting]).any() for setting, values in fitting.items()):
+            self.state.update(fitting.items())
+            self._is_refitted = True
         return verdict
 
     def _dtype(self, field: Field) -> type[np.signedinteger]:
@@ -136,6 +156,11 @@ class Simulator:
         groups: Sequence[Group],
         watch: Collection[Field],
     ) -> dict[Field, IntArray]:
+        if count and self._is_refitted:
+            self._is_refitted = False
+            for field in self.pipeline.fields:
+                if field.on_refit is not None:
+                    self.state[field][:] = field.on_refit
         for group in groups:
             before = {field: self.state[field].copy() for stage in group for field in stage.fields}
             due = {stage: self._due(stage.schedule, count) for stage in group}
@@ -177,6 +202,7 @@ class Simulator:
         return int(self._place[writer] > self._place[reader])
 
     def _steps(self, stage: Stage, ticks: range, inputs: list[IntArray]) -> dict[Field, IntArray]:
+        inputs = inputs or [np.empty((len(ticks), 0), np.int16)]
         if stage not in self._checked:
             return dict(zip(stage.outputs, stage.run(self.state, inputs), strict=True))
         token = WIDE_ROWS.set(True)

@@ -1,4 +1,4 @@
-"""What every stage declares: its tables, inputs, state, read-outs and schedule.
+"""What every stage declares: its tables, inputs, state, read-outs, commands and schedule.
 
 C structs, the 56k memory map and traces all derive from these declarations.
 """
@@ -7,11 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earsmith.fixedpoint.commands import Call, Command
 from earsmith.fixedpoint.errors import HeadroomError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import (
     ACCUMULATOR_BITS,
@@ -73,11 +75,23 @@ class Table:
         self.values.flags.writeable = False  # NumPy's copies are writable
 
 
+class Missing(IntEnum):
+    """What becomes of a setting under an image that does not name it."""
+
+    REFUSE = 0  # the image is refused
+    KEEP = 1  # it has the values that it was built with
+    ZERO = 2
+
+
 class Setting(Table):
     """A table that a fitting can replace at run time. Its stage's proofs rest on its limits alone.
 
     Every value is within `span`, and their magnitudes add up to at most `total`. A `multiplier`
     is a Q15 factor, which the 56k keeps left-justified in its 24-bit word.
+
+    An image holds the values less `origin`, which is what the build's calibration adds to them. One
+    that is `capped` can be lowered, and never raised over what it was built with. With `rows`, each
+    row goes into an image under its own name, and the limits hold for each.
     """
 
     def __init__(
@@ -88,15 +102,26 @@ class Setting(Table):
         span: tuple[int, int],
         total: int | None,
         multiplier: bool = False,
+        *,
+        origin: int = 0,
+        capped: bool = False,
+        missing: Missing = Missing.REFUSE,
+        rows: Mapping[str, Missing] | None = None,
     ) -> None:
         super().__init__(name, values, doc)
-        self.multiplier = multiplier
+        self.multiplier, self.origin, self.capped = multiplier, int(origin), capped
+        self.rows, self._missing = dict(rows or {}), list(rows.values()) if rows else [missing]
         self.low, self.high = span
         self.total = self.values.size * max(-self.low, self.high) if total is None else total
         require_fit(f"the limits of {name}", *span, WORD_BITS)
+        require_fit(f"{name} in an image", self.low - origin, self.high - origin, WORD_BITS)
         require_fit(f"the magnitudes in {name}", 0, self.total, WIDE_BITS)
         if not self.admits(self.values):
             raise HeadroomError(f"table {name} is beyond its limits; ask for less")
+
+    def if_missing(self, start: int) -> Missing:
+        """For the row that starts at this value."""
+        return self._missing[start * len(self._missing) // self.values.size]
 
     def admits(self, values: IntArray) -> bool:
         within = self.low <= values.min() and values.max() <= self.high
@@ -215,6 +240,7 @@ class Stage(ABC):
         self.outputs: list[Field] = []
         self.state_fields: list[Field] = []
         self.readouts: list[Readout] = []
+        self.commands: dict[str, Command] = {}
 
     @property
     def fields(self) -> list[Field]:
@@ -253,9 +279,11 @@ class Stage(ABC):
         doc: str,
         total: int | None = None,
         multiplier: bool = False,
+        **in_an_image: Any,
     ) -> Setting:
-        values = self.given(name, values, shape)
-        self.settings.append(Setting(f"{self.name}_{name}", values, doc, span, total, multiplier))
+        """Declare a table that a fitting replaces. `Setting` describes the other arguments."""
+        values, name = self.given(name, values, shape), f"{self.name}_{name}"
+        self.settings.append(Setting(name, values, doc, span, total, multiplier, **in_an_image))
         return self.settings[-1]
 
     def share(self, table: Table, shape: Shape) -> Table:
@@ -327,10 +355,18 @@ class Stage(ABC):
         self.readouts.append(Readout(name, doc, read, length, bits, compute, interface))
         return self.readouts[-1]
 
+    def declare(self, *commands: Command) -> None:
+        """Declare public functions that change or report this stage's fields between two ticks."""
+        self.commands |= {command.name: command for command in commands}
+
+    def trials(self) -> list[Call]:
+        """Calls with which `verify` and the self-test exercise the commands, in this order."""
+        return []
+
     @abstractmethod
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         """Take one step per row of the inputs, and return one row per step for each output.
 
         State fields are updated in `state`. It also holds the previous step's outputs, and the
-        current values of the settings.
+        current values of the settings. A stage without inputs gets one array of empty rows.
         """

@@ -41,9 +41,16 @@ class Layout:
             stage: {key: largest[region.name] for key, region in regions.items()}
             for stage, regions in asked.items()
         }
+        self.settings = {setting: largest[setting.name] for setting in pipeline.settings}
         self.loader = tables.loader(pipeline)
         shared = [*self.glue.values(), *self.loader.values()]
         self.addresses = allocate([*shared, *self.fields.values(), *largest.values()])
+
+    @property
+    def scale_runs(self) -> list[tuple[int, int]]:
+        """The fitting as stretches that share a scale: that, and the number of words."""
+        runs = groupby(self.settings, tables.setting_scale)
+        return [(scale, sum(each.values.size for each in run)) for scale, run in runs]
 
     def contents(self, table: Region) -> IntArray:
         """A table's words, with its offsets turned into addresses."""

@@ -19,9 +19,9 @@ FIRMWARE_RANGES = {
     "Y": (range(0x200), range(0x1000, 0x4000)),
 }
 
-# The engine plays the caller's part, and keeps its audio and parameter image here, off the chip.
+# The engine plays the caller's part, and keeps its audio and images here, off the chip.
 AUDIO_BUFFER = range(0x3FC0, 0x4000)
-IMAGE_BUFFER = range(0x3C00, 0x3FC0)
+IMAGE_BUFFER = range(0x3000, 0x3FC0)
 
 STACK_LEVELS = 15
 

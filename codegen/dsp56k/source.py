@@ -4,19 +4,30 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from earsmith.codegen.c_source import identifiers
+from earsmith.codegen.c_source import identifiers, program_identifiers
 from earsmith.codegen.dsp56k.allocator import Region
 from earsmith.codegen.dsp56k.layout import Layout
 from earsmith.codegen.dsp56k.memory_map import FIRMWARE_RANGES, ON_CHIP
 from earsmith.codegen.templates import environment, rendered, template_of
-from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.commands import Command
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.pipeline import INIT_EAR, Pipeline
 from earsmith.fixedpoint.stage import Field, Stage
 
 _COLUMNS = (8, 16, 34, 48)  # of the mnemonic, the operands and the two moves
 _COMMENT_COLUMN = 62
 
 
+def commands_of(pipeline: Pipeline) -> list[Command]:
+    """The assembly is one instance, on the design's own ear."""
+    return [command for command in pipeline.commands.values() if command != INIT_EAR]
+
+
 def render_assembly(pipeline: Pipeline, prefix: str) -> dict[str, str]:
+    if pipeline.right:
+        raise EarsmithError(
+            'the 56k assembly serves one ear; build it with ear = "left", and again with "right"'
+        )
     for stage in pipeline.stages:  # One that has no assembly is refused before it is laid out.
         template_of(stage, "56k assembly")
     jinja = environment(prefix)
@@ -43,11 +54,14 @@ def render_assembly(pipeline: Pipeline, prefix: str) -> dict[str, str]:
     jinja.filters |= {
         "branches": _branches,
         "identifiers": identifiers,
+        "program_identifiers": program_identifiers,
         "word": lambda n: f"${int(n) & 0xFFFFFF:06x}",
     }
     jinja.globals |= {
         "pipeline": pipeline,
         "layout": layout,
+        "commands": commands_of(pipeline),
+        "images": any(command.image for command in pipeline.commands.values()),
         "imm": imm,
         "at": at,
         "origin": FIRMWARE_RANGES["P"][0].start,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earsmith.codegen.dsp56k.allocator import Region
+from earsmith.fixedpoint import image
 from earsmith.fixedpoint.formats import WIDE_BITS, require_fit
 from earsmith.fixedpoint.ops import exp2_mantissa_q14
 from earsmith.fixedpoint.pipeline import Pipeline
@@ -19,6 +20,7 @@ from earsmith.fixedpoint.stages.affinity import Affinity
 from earsmith.fixedpoint.stages.centroid import Centroid
 from earsmith.fixedpoint.stages.codeword import Codeword
 from earsmith.fixedpoint.stages.context import Context
+from earsmith.fixedpoint.stages.controls import Controls
 from earsmith.fixedpoint.stages.deltas import Deltas
 from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.dual_front_end import DualFrontEnd
@@ -30,7 +32,6 @@ from earsmith.fixedpoint.stages.gather import Gather
 from earsmith.fixedpoint.stages.hmm_forward import HmmForward
 from earsmith.fixedpoint.stages.limiter import Limiter
 from earsmith.fixedpoint.stages.lookup import Lookup
-from earsmith.fixedpoint.stages.program import Program
 from earsmith.fixedpoint.stages.spectrum import SIZE, Spectrum
 from earsmith.fixedpoint.stages.true_peak import TruePeak
 from earsmith.fixedpoint.stages.viterbi import Viterbi
@@ -88,19 +89,26 @@ def setting_scale(setting: Setting) -> int:
 
 
 def loader(pipeline: Pipeline) -> dict[str, Region]:
-    if not (every := pipeline.settings):
+    if not pipeline.settings:
         return {}
-    limits = [(s.values.size, s.low, s.high, s.total) for s in every]
-    homes = table(
-        "fitting_homes",
-        [(0, setting_scale(s), s.values.size) for s in every],
-        "address, scale, length",
+    values = np.concatenate([setting.values.ravel() for setting in pipeline.settings])
+    first = replace(table("first_fitting", values, "at start-up"), space="X")
+    staged = Region(
+        "staged", "state", "X", len(values), "the latest fitting, for a tick to take up"
     )
-    first = table("first_fitting", np.concatenate([s.values.ravel() for s in every]), "at start-up")
+    offsets, rows, pointers = image.offsets(pipeline), [], []
+    for record in image.records(pipeline):
+        setting, place = record.setting, offsets[record.setting] + record.start
+        rows += [record.size, *record.tag, place, place, setting.if_missing(record.start)]
+        rows += [setting.origin, setting.capped, setting.low, setting.high]
+        rows += [setting_scale(setting), setting.total]
+        pointers += ["", "", "", first.name, staged.name, *[""] * 7]
+    doc = "size, tag, two addresses, if missing, origin, capped, least, greatest, scale, total"
     return {
-        "limits": table("fitting_limits", limits, "length, least, greatest, summed magnitude"),
-        "homes": replace(homes, pointers=[name for s in every for name in (s.name, "", "")]),
-        "first": replace(first, space="X"),
+        "records": replace(table("fitting_records", [*rows, 0], doc), pointers=[*pointers, ""]),
+        "first": first,
+        "staged": staged,
+        "refit": Region("refit", "state", "X", 1, "1 while the staged fitting waits for a tick"),
     }
 
 
@@ -223,15 +231,14 @@ def _true_peak(stage: TruePeak) -> dict[str, Region]:
 
 @regions.register
 def _limiter(stage: Limiter) -> dict[str, Region]:
-    return scratch(y_words=stage.held.size + stage.source.size)
+    return scratch(3, stage.held.size + stage.source.size) | _powers_of_two()
 
 
 @regions.register
-def _program(stage: Program) -> dict[str, Region]:
-    actions = stage.actions
-    return {
-        "actions": table(actions.name, actions.values.T, "each label's program, then each step")
-    }
+def _controls(stage: Controls) -> dict[str, Region]:
+    doc = "each word's program, then each word's step"
+    actions = {each.name: table(each.name, each.values.T, doc) for _, each, _ in stage.voices}
+    return {"tags": as_it_is(stage.tags)} | actions
 
 
 @regions.register

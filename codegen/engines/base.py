@@ -1,18 +1,20 @@
 """The interface that all engines share."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from numbers import Integral
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from earsmith.fixedpoint import image
+from earsmith.codegen.engines.controls import Controlled
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.image import Verdict
-from earsmith.fixedpoint.pipeline import Pipeline
+from earsmith.fixedpoint.framing import MAX_WORDS
+from earsmith.fixedpoint.pipeline import INIT_EAR, Pipeline
 from earsmith.fixedpoint.stage import Field, Readout
 
 GLUE = "glue"  # the cost of a tick that belongs to no stage
@@ -56,19 +58,23 @@ class Ticker:
         return np.ascontiguousarray(joined[:whole]).reshape(-1, self._tick_samples)
 
 
-class Engine(ABC):
-    """One running instance of the firmware."""
+class Engine(Controlled):
+    """One running instance of the firmware. With two ears it starts as the left."""
 
     has_readouts: ClassVar[bool] = True
 
     def __init__(self, pipeline: Pipeline, watchable: list[Field] | None = None) -> None:
         self.pipeline = pipeline
         self.watchable = watchable or pipeline.traced
-        self.ticks = 0
-        self._ticker = Ticker(pipeline.clock.tick_samples)
-        self._labels = dict.fromkeys(pipeline.classifiers, -1)
         self._traced = set(pipeline.traced)
         self._by_path = {field.path: field for field in (pipeline.input, *self.watchable)}
+        self._start()
+
+    def _start(self) -> None:
+        classifiers, self.ticks = self.pipeline.classifiers, 0
+        self._ticker = Ticker(self.pipeline.clock.tick_samples)
+        self._labels = dict.fromkeys(classifiers, -1)
+        self.labels = {name: list(each.labels) for name, each in classifiers.items()}  # for events
 
     def process(self, samples: IntArray | bytes, watch: Sequence[Watched] = ()) -> Output[Watched]:
         """Continue with a chunk of any size: int16, or the bytes of little-endian PCM.
@@ -90,6 +96,24 @@ class Engine(ABC):
         self.ticks += len(ticks)
         return Output(events, {key: trace[field] for key, field in fields.items()})
 
+    def process_q31(self, frames: IntArray, channel: int = 0) -> tuple[IntArray, list[Event]]:
+        """`ha_process_q31` on whole ticks of int32, with a column for each channel, from 0.
+
+        It returns the frames with that one channel processed, and the events.
+        """
+        size = self.pipeline.clock.tick_samples
+        if not (isinstance(frames, np.ndarray) and frames.dtype == np.int32 and frames.ndim == 2):
+            raise EarsmithError("a codec's buffer is int32, with a column for each channel")
+        if len(frames) % size or channel not in range(frames.shape[1]):
+            raise EarsmithError(f"give whole ticks of {size} frames, and a channel that they have")
+        frames = frames.copy(order="C")
+        if not len(frames):
+            return frames, []
+        labels = [classifier.label for classifier in self.pipeline.classifiers.values()]
+        events = self._events(self._run_q31(frames, channel, labels))
+        self.ticks += len(frames) // size
+        return frames, events
+
     def finish(self, end_s: float) -> list[Event]:
         """The keywords that a recording ends with, which only the silence after it decides.
 
@@ -104,14 +128,22 @@ class Engine(ABC):
         classifiers = self.pipeline.classifiers
         return [replace(each, time_s=end_s) for each in events if classifiers[each.block].momentary]
 
-    def load_fitting(self, words: IntArray) -> Verdict:
-        """Hand a parameter image to the firmware's loader, between two ticks."""
-        if not self.pipeline.settings:
-            raise EarsmithError("this design has nothing to refit; add [agc] to it")
-        if not _is_row_of_words(words):
-            raise EarsmithError("a parameter image is one row of int16")
+    def call(self, name: str, argument: int = 0, image: IntArray | None = None) -> int:
+        """Call the command `ha_<name>` between two ticks. One that returns nothing gives 0."""
+        if not (command := self.pipeline.commands.get(name)):
+            has = ", ".join(self.pipeline.commands)
+            remedy = f"it has {has}" if has else "add [agc] to it"
+            raise EarsmithError(f"this design has no command {name!r}; {remedy}")
+        if not isinstance(argument, Integral | np.bool_):
+            raise EarsmithError(f"{name} takes a whole number, not {argument!r}")
+        if command.image and not _is_row_of_words(image):
+            raise EarsmithError("an image is one row of int16")
         # One word too many gets the same verdict as any number of them.
-        return Verdict(self._load(np.ascontiguousarray(words[: image.length(self.pipeline) + 1])))
+        words = np.empty(0, np.int16) if image is None else image[: MAX_WORDS + 1].copy()
+        result = self._call(Call(name, max(-(2**31), min(int(argument), 2**31 - 1)), words))
+        if command == INIT_EAR:
+            self._start()
+        return 0 if command.returns == "void" else result
 
     def read(self, name: str) -> IntArray:
         """What the read-out `ha_<name>` gives now, such as "scene_probabilities"."""
@@ -127,12 +159,20 @@ class Engine(ABC):
         return {}
 
     @abstractmethod
-    def _load(self, words: IntArray) -> int:
-        """The loader's verdict."""
+    def _call(self, call: Call) -> int:
+        """Its argument fits 32 bits, and it has an image, if only an empty one."""
 
     @abstractmethod
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         """Process one or more rows of samples, and give the watched fields after each."""
+
+    def _run_q31(self, frames: IntArray, channel: int, watch: list[Field]) -> dict[Field, IntArray]:
+        """Process one channel in place. An engine that runs C leaves the rounding to that."""
+        rounded = np.minimum(((frames[:, channel] >> 15) + 1) >> 1, 32767).astype(np.int16)
+        output = self.pipeline.output
+        trace = self._run(rounded.reshape(-1, output.size), [*watch, output])
+        frames[:, channel] = trace[output].ravel().astype(np.int32) << 16
+        return trace
 
     def _read(self, readout: Readout) -> IntArray:
         paths = ", ".join(field.path for field in readout.fields)
@@ -155,7 +195,7 @@ class Engine(ABC):
             self._labels[block] = int(labels[-1])
             for tick in changes[labels[changes] >= 0].tolist():
                 time_s = (self.ticks + tick + 1) * clock.tick_samples / clock.sample_rate_hz
-                events.append(Event(time_s, block, classifier.labels[labels[tick]]))
+                events.append(Event(time_s, block, self.labels[block][labels[tick]]))
         return sorted(events, key=lambda event: event.time_s)
 
 
@@ -201,6 +241,11 @@ def split_record(record: IntArray, watch: Sequence[Field]) -> dict[Field, IntArr
 def watch_list(pipeline: Pipeline, watch: Sequence[Field]) -> IntArray:
     """The fields by the numbers that the C harness knows them under."""
     return np.array([*map(pipeline.traced.index, watch), -1], np.int32)
+
+
+def command_number(pipeline: Pipeline, call: Call) -> int:
+    """That which the C harness knows it under."""
+    return list(pipeline.commands).index(call.name)
 
 
 def readout_number(pipeline: Pipeline, readout: Readout) -> int:

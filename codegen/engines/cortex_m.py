@@ -10,11 +10,14 @@ from earsmith.codegen.engines.base import (
     GLUE,
     Memory,
     Target,
+    command_number,
     readout_number,
     split_record,
     watch_list,
 )
 from earsmith.codegen.firmware import Firmware
+from earsmith.fixedpoint.commands import Call
+from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field, Readout
 
@@ -40,10 +43,30 @@ class CortexMEngine(Target):
         self._stack_bytes = 0
         machine.call(f"{self._prefix}_harness_init", self._state)
 
-    def _load(self, words: IntArray) -> int:
-        self._machine.write(self._samples, words)
-        load = f"{self._prefix}_harness_load"
-        return self._machine.call(load, self._state, self._samples, len(words))
+    def _call(self, call: Call) -> int:
+        assert call.image is not None
+        self._machine.write(self._samples, call.image)
+        given = command_number(self.pipeline, call), call.argument % 2**32, self._samples
+        result = self._machine.call(
+            f"{self._prefix}_harness_call", self._state, *given, len(call.image)
+        )
+        return (result + 2**31) % 2**32 - 2**31
+
+    def _run_q31(self, frames: IntArray, channel: int, watch: list[Field]) -> dict[Field, IntArray]:
+        size, channels = self.pipeline.clock.tick_samples, frames.shape[1]
+        if not (batch_ticks := _BATCH_TICKS // (2 * channels)):
+            raise EarsmithError(f"this engine takes at most {_BATCH_TICKS // 2} channels")
+        self._machine.write(self._watch, watch_list(self.pipeline, watch))
+        record = np.empty((len(frames) // size, sum(field.size for field in watch)), np.int32)
+        for first in range(0, len(record), batch_ticks):
+            rows = record[first : first + batch_ticks]
+            samples = frames[first * size : (first + batch_ticks) * size]
+            self._machine.write(self._samples, samples)
+            given = self._samples + 4 * channel, len(rows), self._watch, self._record, channels
+            self._machine.call(f"{self._prefix}_harness_q31", self._state, *given)
+            self._machine.read_into(samples, self._samples)
+            self._machine.read_into(rows, self._record)
+        return split_record(record, watch)
 
     def _read(self, readout: Readout) -> IntArray:
         record, number = np.empty(readout.length, np.int32), readout_number(self.pipeline, readout)
@@ -66,11 +89,11 @@ class CortexMEngine(Target):
         names = [stage.name for stage in self.pipeline.stages]
         functions = [f"{self._prefix}_{name}" for name in names]
         entry = f"{self._prefix}_process_block"
-        counts = []
+        glue, counts = [f"{self._prefix}_{name}" for name in ("run_blocks", "take_up")], []
         for first in range(0, len(ticks), _BATCH_TICKS):
             with self._machine.recording(entry, self._harness_run) as recording:
                 self._run(ticks[first : first + _BATCH_TICKS], [])
-            counts.append(recording.instructions(functions, glue=[f"{self._prefix}_run_blocks"]))
+            counts.append(recording.instructions(functions, glue))
             self._stack_bytes = max(self._stack_bytes, recording.stack_bytes)
         return dict(zip([*names, GLUE], np.concatenate(counts).T, strict=True))
 
@@ -87,4 +110,6 @@ class CortexMEngine(Target):
 def _public_functions(sources: dict[str, str], prefix: str) -> list[str]:
     """Those that the firmware and its harness define without `static`."""
     text = sources[f"{prefix}.c"] + sources[f"{prefix}_harness.c"]
-    return re.findall(rf"^(?:void|int|const \w+) \*?({prefix}_\w+)\(", text, re.MULTILINE)
+    return re.findall(
+        rf"^(?:void|int|long|size_t|const \w+) \*?({prefix}_\w+)\(", text, re.MULTILINE
+    )

@@ -10,10 +10,12 @@ from earsmith.codegen.dsp56k.hatari import Job, Results
 from earsmith.codegen.dsp56k.layout import Layout
 from earsmith.codegen.dsp56k.memory_map import AUDIO_BUFFER, FIRMWARE_RANGES, IMAGE_BUFFER
 from earsmith.codegen.dsp56k.rules import check
+from earsmith.codegen.dsp56k.source import commands_of
 from earsmith.codegen.dsp56k.tools import tool_versions
 from earsmith.codegen.engines.base import GLUE, Memory, Target
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.templates import environment
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
@@ -47,7 +49,7 @@ class Dsp56kEngine(Target):
         self._layout = Layout(self.pipeline)
         caller = environment(prefix).get_template("dsp56k/harness/caller.asm.j2")
         source = firmware.assembly_sources[f"{prefix}.asm"] + caller.render(
-            audio=AUDIO_BUFFER, image_buffer=IMAGE_BUFFER, refits=bool(self.pipeline.settings)
+            audio=AUDIO_BUFFER, image_buffer=IMAGE_BUFFER, commands=self.pipeline.commands
         )
         self._image = _assemble_checked(source, f"{prefix}_caller_end")
         self._spans = [(space, span) for space in "XY" for span in self._layout.spans(space)]
@@ -64,13 +66,18 @@ class Dsp56kEngine(Target):
             for field, each in zip(watch, places, strict=True)
         }
 
-    def _load(self, words: IntArray) -> int:
-        job = self._resume()
-        job.write("X", IMAGE_BUFFER.start, words)
-        job.write("X", AUDIO_BUFFER.start, [len(words)])
-        job.call(f"{self._prefix}_refitter")
-        verdict = job.read("X", AUDIO_BUFFER.start, 1)
-        return int(self._finish(job, None).reads[verdict][0])
+    def _call(self, call: Call) -> int:
+        assert call.image is not None
+        if self.pipeline.commands[call.name] not in commands_of(self.pipeline):
+            raise EarsmithError(f"the 56k assembly has no {call.name}: it is on the design's ear")
+        job, address = self._resume(), self._image.symbols[f"{self._prefix}_{call.name}"]
+        if len(call.image):
+            job.write("X", IMAGE_BUFFER.start, call.image)
+        argument = max(-(2**23), min(call.argument, 2**23 - 1))  # an int has 24 bits here
+        job.write("X", AUDIO_BUFFER.start, [address, argument, len(call.image)])
+        job.call(f"{self._prefix}_commander")
+        result = job.read("X", AUDIO_BUFFER.start, 1)
+        return int(self._finish(job, None).reads[result][0])
 
     def profile(self, ticks: IntArray) -> dict[str, IntArray]:
         regions = {

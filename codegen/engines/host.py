@@ -8,10 +8,17 @@ import numpy as np
 from cffi import FFI
 from llvmlite.binding import get_host_cpu_features
 
-from earsmith.codegen.engines.base import Engine, readout_number, split_record, watch_list
+from earsmith.codegen.engines.base import (
+    Engine,
+    command_number,
+    readout_number,
+    split_record,
+    watch_list,
+)
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import build, host_compiler, is_zig
 from earsmith.codegen.user_flags import with_user_flags
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field, Readout
@@ -20,7 +27,8 @@ from earsmith.fixedpoint.stage import Field, Readout
 _ZIG_FLAGS = ["-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector"]
 _INTERFACE = """
 void {prefix}_harness_init(void *state);
-int {prefix}_harness_load(void *state, void *words, int count);
+int {prefix}_harness_call(void *state, int command, int argument, void *words, int count);
+void {prefix}_harness_q31(void *state, void *samples, int ticks, void *watch, void *record, int);
 void {prefix}_harness_read(void *state, int readout, void *record);
 int {prefix}_harness_state_size(void);
 void {prefix}_harness_run(void *state, void *samples, int ticks, void *watch, void *record);
@@ -70,9 +78,25 @@ class HostEngine(Engine):
         self._harness_run = getattr(self._library, f"{prefix}_harness_run")
         getattr(self._library, f"{prefix}_harness_init")(self._state)
 
-    def _load(self, words: IntArray) -> int:
-        load = getattr(self._library, f"{self._prefix}_harness_load")
-        return int(load(self._state, self._ffi.from_buffer(words), len(words)))
+    def _call(self, call: Call) -> int:
+        assert call.image is not None
+        given = (
+            command_number(self.pipeline, call),
+            call.argument,
+            self._ffi.from_buffer(call.image),
+        )
+        function = getattr(self._library, f"{self._prefix}_harness_call")
+        return int(function(self._state, *given, len(call.image)))
+
+    def _run_q31(self, frames: IntArray, channel: int, watch: list[Field]) -> dict[Field, IntArray]:
+        ticks, pointer = len(frames) // self.pipeline.clock.tick_samples, self._ffi.from_buffer
+        record = np.empty((ticks, sum(field.size for field in watch)), np.int32)
+        samples, numbers = frames.reshape(-1)[channel:], watch_list(self.pipeline, watch)
+        function = getattr(self._library, f"{self._prefix}_harness_q31")
+        function(
+            self._state, pointer(samples), ticks, pointer(numbers), pointer(record), frames.shape[1]
+        )
+        return split_record(record, watch)
 
     def _read(self, readout: Readout) -> IntArray:
         record, number = np.empty(readout.length, np.int32), readout_number(self.pipeline, readout)

@@ -1,6 +1,7 @@
 """The `sim` engine: the Python simulator, which needs no C compiler."""
 
 from earsmith.codegen.engines.base import Engine
+from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.simulator import Simulator
@@ -16,8 +17,8 @@ class SimEngine(Engine):
     def saturations(self) -> dict[str, int]:
         return dict(self._simulator.saturations)
 
-    def _load(self, words: IntArray) -> int:
-        return self._simulator.load_fitting(words)
+    def _call(self, call: Call) -> int:
+        return self._simulator.call(call)
 
     def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
         return self._simulator.run(ticks, watch)

@@ -90,11 +90,24 @@ class Design:
         return replace(self, settings=self.settings.model_copy(update=tables))
 
     @cached_property
+    def ears(self) -> dict[str, "Design"]:
+        """For `ear = "both"`: the design of the "left" ear alone, and that of the "right"."""
+        sided = {table.block_name: table.by_ear() for table in self.settings.blocks}
+        sided = {name: tables for name, tables in sided.items() if tables}
+        return {
+            ear: self.with_tables(**{name: tables[ear] for name, tables in sided.items()})
+            for ear in (("left", "right") if sided else ())
+        }
+
+    @cached_property
     def pipeline(self) -> Pipeline:
         return self.pipeline_of([table.block_name for table in self.settings.blocks])
 
     def pipeline_of(self, names: Collection[str]) -> Pipeline:
         """With these blocks alone, behind the front end that the whole design has."""
+        if self.ears:
+            left, right = (each.pipeline_of(names) for each in self.ears.values())
+            return replace(left, right=right) if left.ear else left
         tables, clock = self.settings.blocks, Clock(self.sample_rate_hz)
         spectra = EVERY_TICK if any(table.levels_every_tick for table in tables) else FRAME
         context = BlockContext(

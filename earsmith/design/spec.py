@@ -4,16 +4,17 @@ Earsmith's own blocks and those of plugins are all subclasses of `BlockSpec`.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
 from earsmith.fixedpoint.errors import WiringError
 from earsmith.fixedpoint.formats import FloatArray
 from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline
 from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
+from earsmith.fixedpoint.stages.by_program import ByProgram
 from earsmith.fixedpoint.stages.delay import Delay
 from earsmith.io.documents import Section
 
@@ -46,6 +47,7 @@ class BlockContext:
     blocks: list[Block] = field(default_factory=list)  # those built so far
     analysis: Pipeline | None = None
     output_delay: Delay | None = None
+    followers: list[ByProgram] = field(default_factory=list)  # of the program in use
 
     @property
     def front(self) -> Pipeline:
@@ -65,6 +67,14 @@ class BlockContext:
         if self.output_delay is None:
             self.output_delay = Delay("last_output", EVERY_TICK, self.clock.output)
         return self.output_delay.held
+
+    def by_program(self, name: str, default: int, values: Mapping[str, int]) -> ByProgram:
+        """A stage for the block, whose output `value` is that of the program in use, by its name.
+
+        A label that is named here becomes a program, if [agc] has not made it one.
+        """
+        self.followers.append(ByProgram(name, default, values))
+        return self.followers[-1]
 
     def block(self, name: str) -> Block:
         """One that was built before this one."""
@@ -95,6 +105,10 @@ class BlockSpec(Section):
     def close(self, context: BlockContext) -> Sequence[Stage]:
         """For the block at Place.FILTER: the stages from the end of the chain to the output."""
         return ()
+
+    def by_ear(self) -> dict[str, Self]:
+        """For a table that serves two ears: a table for "left", and one for "right"."""
+        return {}
 
     def files(self) -> Sequence[str]:
         """Those that the table names, which no command may then overwrite."""

@@ -44,6 +44,8 @@ def wire(tables: Sequence[BlockSpec], context: BlockContext, spectra: Schedule) 
         if table.place != Place.INPUT:
             build(table)
 
+    _follow_programs(context)
+
     # The filter's block closes the chain, so that nothing can come after its limiter.
     if filters and (stages := filters[0].close(context)):
         closing[filters[0].block_name][:0] = stages
@@ -52,6 +54,14 @@ def wire(tables: Sequence[BlockSpec], context: BlockContext, spectra: Schedule) 
         closing[last.name].insert(0, Output("audio_output", context.audio, context.clock.output))
     blocks = tuple(replace(block, closing=closing[block.name]) for block in context.blocks)
     return replace(context.analysis, blocks=blocks)
+
+
+def _follow_programs(context: BlockContext) -> None:
+    programs = next((block.programs for block in context.blocks if block.programs), None)
+    for follower in (each for each in context.followers if each.by_name):
+        if not programs:
+            raise WiringError(f"{follower.name} differs by program, and those need [agc]; add it")
+        follower.follow(programs.in_use, programs.names)
 
 
 def _checked(table: BlockSpec, block: object, context: BlockContext) -> Block:

@@ -80,10 +80,9 @@ class AudioFile:
             )
         wav = containers.read_wav_header(path)
         overruns = bool(wav and wav.overruns)
-        options = {
-            "ignore_length": str(int(overruns)),
-            "skip_initial_bytes": str(wav.start if wav else 0),
-        }
+        options = {"skip_initial_bytes": str(wav.start if wav else 0)}
+        if overruns:
+            options["ignore_length"] = "1"
         with _opened(f"file:{path}", path, options) as (container, stream):
             tracks = list(container.streams.audio)
             if len(tracks) > 1:
@@ -240,8 +239,8 @@ def _heard_track(container: "InputContainer", usual: "AudioStream") -> "AudioStr
 
     tracks = list(filter(_is_decodable, container.streams.audio))
     peaks = dict.fromkeys((track.index for track in tracks), 0.0)
-    for packet in container.demux(tracks):
-        index = packet.stream.index
+    for packet in container.demux(*tracks):
+        index = packet.stream_index
         with suppress(av.InvalidDataError):  # Damage is judged when the track is read.
             for frame in cast("list[AudioFrame]", packet.decode()):
                 samples = frame.to_ndarray()

@@ -4,7 +4,7 @@ band levels -> compressor -> gains at 8 knots -> expander -> taps
 samples, less their DC offset -----------------------------> FIR -> true-peak limiter -> output
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -22,15 +22,16 @@ from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.blocks.tap_matrix import FITTED_HZ, tap_matrix
 from earsmith.fixedpoint.errors import HeadroomError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, gain_q8
-from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Block, Pipeline
-from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Block, Classifier, Pipeline, Programs, Side
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Missing, Stage
 from earsmith.fixedpoint.stages import fir, limiter
 from earsmith.fixedpoint.stages.addition import Addition
+from earsmith.fixedpoint.stages.controls import AUTOMATIC, KEEP, Controls, Voice
 from earsmith.fixedpoint.stages.dc_offset import DcOffset
 from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.fixedpoint.stages.gain_mix import LEAST_GAIN_Q8, MOST_GAIN_Q8, GainMix
-from earsmith.fixedpoint.stages.program import Program
+from earsmith.fixedpoint.stages.program import PLAIN, Program
 from earsmith.fixedpoint.stages.true_peak import TruePeak
 
 DELAY_SAMPLES = {
@@ -47,10 +48,16 @@ _GAINS_DOC = (
 
 @dataclass(frozen=True)
 class Selector:
-    """What one classifier's labels do, as rows for the `Program` stage with steps in decibels."""
+    """What the labels of one block's classifier do. A program of None stands for automatic."""
 
-    block: Block
-    actions: Sequence[tuple[int, float]]
+    name: str
+    classifier: Classifier
+    programs: Mapping[str, str | None]
+    steps_db: Mapping[str, float]
+
+    @property
+    def labels(self) -> list[str]:
+        return [label.lower() for label in self.classifier.labels]
 
 
 @dataclass(frozen=True)
@@ -64,9 +71,17 @@ class AgcParameters:
     compressor: Compressor
     input_full_scale_db_spl: float
     output_full_scale_db_spl: float
-    programs_db: FloatArray = field(default_factory=lambda: np.empty((0, scale.KNOTS)))
-    selectors: Sequence[Selector] = ()  # the last one overrules the others
+    noise_db_spl: float  # the microphone's own
+    programs_db: Mapping[str, FloatArray] = field(default_factory=dict)  # offsets at the knots
+    selectors: Sequence[Selector] = ()  # among scenes, the last one overrules the others
     transducers: str = ""  # tells their responses from any others; flat ones have none
+    ear: Side = Side.EITHER
+
+    @property
+    def most_gain_db(self) -> FloatArray:
+        """At each knot: for soft speech, in the program that adds most."""
+        added_db = np.max([np.zeros(scale.KNOTS), *self.programs_db.values()], axis=0)
+        return np.asarray(self.gain_db(scale.KNOTS_HZ, SOFT_DB_SPL) + added_db)
 
     @property
     def calibration_db(self) -> float:
@@ -83,7 +98,8 @@ def agc_block(
 ) -> Block:
     """Up to the filter, whose audio must go on to `limiter_stages`. Other blocks may add gains."""
     _require_headroom(agc)
-    selectors = _selectors(agc.selectors)
+    *selectors, controls = _controls(agc)
+    assert isinstance(controls, Controls)
     hearing = Hearing(agc.gain_db, agc.speech_db_spl - agc.input_full_scale_db_spl)
     compressor = agc.compressor.stages(front, hearing)
     for number, added in enumerate(added_q8, 1):
@@ -93,10 +109,11 @@ def agc_block(
         "agc_gains",
         EVERY_TICK,
         compressor[-1].outputs[0],
+        controls,
         agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL),
+        agc.most_gain_db.max(),
         agc.calibration_db,
-        agc.programs_db,
-        selectors[-1] if selectors else None,
+        {name: (db, _if_missing(agc, name)) for name, db in agc.programs_db.items()},
     )
     expander = _expander(front, agc, gains.gains_q8)
     expander.readout("gains_q8", expander.gains_q8, _GAINS_DOC, interface="gains")
@@ -106,21 +123,26 @@ def agc_block(
     design = FilterDesign("agc_taps", EVERY_TICK, expander.gains_q8, matrix)
     offset = DcOffset("agc_offset", audio)
     filtered = fir.Fir("agc_filter", audio, offset.value_q6, design.taps, design.shift)
-    calibration = agc.input_full_scale_db_spl, agc.output_full_scale_db_spl
-    actions = [selector.actions.values.tolist() for selector in selectors]
     return Block(
         "agc",
-        (*selectors, *compressor, gains, expander, design, offset, filtered),
+        (*selectors, controls, *compressor, gains, expander, design, offset, filtered),
         audio=filtered.value,
         gains_q8=expander.gains_q8,
-        hash_salt=str([*map(float, calibration), *actions]) + agc.transducers,
+        hash_salt=type(agc.compressor).__name__ + agc.transducers,
         delay_samples=DELAY_SAMPLES["look-ahead"] + DELAY_SAMPLES["filter"],
+        programs=Programs(controls.programs, controls.program),
+        ear=agc.ear,
     )
 
 
-def limiter_stages(audio: Field, ceiling: int, output: Field) -> list[Stage]:
+def limiter_stages(
+    block: Block, audio: Field, ceiling: int, output: Field, full_scale_db_spl: float
+) -> list[Stage]:
+    """They close the chain that `block`, from `agc_block`, stands in."""
+    (sound,) = (stage.sound for stage in block.stages if isinstance(stage, Controls))
     detector = TruePeak("agc_true_peak", audio)
-    return [detector, limiter.Limiter("agc_limiter", audio, detector.peaks, ceiling, output)]
+    given = audio, detector.peaks, sound, ceiling, output, full_scale_db_spl
+    return [detector, limiter.Limiter("agc_limiter", *given)]
 
 
 def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander:
@@ -134,11 +156,12 @@ def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander
     ]
     quiet_db = agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL) + changes_db + agc.calibration_db
     floors_q8 = np.array([level_q8(x) for x in agc.floors_db_spl - agc.input_full_scale_db_spl])
-    return Expander("agc_expander", EVERY_TICK, front.levels, wanted_q8, floors_q8, quiet_db)
+    given = front.levels, wanted_q8, floors_q8, quiet_db, agc.calibration_db - agc.noise_db_spl
+    return Expander("agc_expander", EVERY_TICK, *given)
 
 
 def _require_headroom(agc: AgcParameters) -> None:
-    gains_db = agc.gain_db(scale.KNOTS_HZ, SOFT_DB_SPL) + agc.programs_db.max(axis=0, initial=0)
+    gains_db = agc.most_gain_db
     least_db = LEAST_GAIN_Q8 * DB_PER_GAIN_Q8 - agc.calibration_db
     if agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL).min() <= least_db + DB_PER_GAIN_Q8:
         raise HeadroomError(
@@ -156,11 +179,28 @@ def _require_headroom(agc: AgcParameters) -> None:
         )
 
 
-def _selectors(selectors: Sequence[Selector]) -> list[Program]:
-    chain: list[Program] = []
-    for selector in selectors:
-        assert selector.block.classifier
-        label, before = selector.block.classifier.label, chain[-1] if chain else None
-        actions = np.array([(program, gain_q8(step_db)) for program, step_db in selector.actions])
-        chain.append(Program(f"agc_by_{selector.block.name}", EVERY_TICK, label, actions, before))
-    return chain
+def _controls(agc: AgcParameters) -> list[Stage]:
+    """A stage for each classifier of scenes, and last the wearer's controls."""
+    numbers = {name: number for number, name in enumerate(agc.programs_db, 1)}
+    stages: list[Stage] = []
+    automatic, voices = None, []
+    for selector in agc.selectors:
+        label, labels = selector.classifier.label, selector.labels
+        if selector.classifier.momentary:
+            own = {key: numbers[x] if x else AUTOMATIC for key, x in selector.programs.items()}
+            actions = [(own.get(x, KEEP), gain_q8(selector.steps_db.get(x, 0))) for x in labels]
+            voices.append(Voice(label, np.array(actions)))
+        else:
+            programs = np.array(
+                [numbers.get(selector.programs.get(x) or "", PLAIN) for x in labels]
+            )
+            stage = Program(f"agc_by_{selector.name}", EVERY_TICK, label, programs, automatic)
+            stages.append(stage)
+            automatic = stage.program
+    return [*stages, Controls("agc_controls", list(numbers), automatic, voices)]
+
+
+def _if_missing(agc: AgcParameters, program: str) -> Missing:
+    """Under an older fitting, a new program must not change the sound unless it is asked for."""
+    scenes = (each for each in agc.selectors if not each.classifier.momentary)
+    return Missing.ZERO if any(program in x.programs.values() for x in scenes) else Missing.KEEP

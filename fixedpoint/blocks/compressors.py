@@ -113,7 +113,10 @@ class DualFrontEndAgc:
         threshold_db_spl, ratio = self.own_law or (DUAL_THRESHOLD_DB_SPL, np.inf)
         rest_db = NORMAL_DB_SPL + (0 if self.own_law else DUAL_BIAS_DB) - threshold_db_spl
         law = level_q8(threshold_db_spl - self.full_scale_db_spl), ratio, rest_db
-        detectors = DualFrontEnd("agc_detectors", EVERY_TICK, front.levels, front.tick_s, *law)
+        silence_q8 = level_q8(-self.full_scale_db_spl)  # the band level of 0 dB SPL
+        detectors = DualFrontEnd(
+            "agc_detectors", EVERY_TICK, front.levels, front.tick_s, *law, silence_q8
+        )
         as_levels = np.full((scale.KNOTS, 1), -2.0)
         added_q8 = None if self.own_law else np.divide(DUAL_SIBILANTS_DB, DB_PER_LOG2 / 256)
         knots = Dense("agc_knots", EVERY_TICK, detectors.change_q8, as_levels, added_q8, 14)

@@ -41,6 +41,7 @@ class DualFrontEnd(Stage):
         threshold_q8: int,
         ratio: float,
         rest_db: float,
+        origin_q8: int = 0,
     ) -> None:
         super().__init__(name, schedule)
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
@@ -61,6 +62,7 @@ class DualFrontEnd(Stage):
             (1,),
             (0, levels_q8.high),
             "the compression threshold, as a band level",
+            origin=origin_q8,
         )
         self.slope_q15 = self.setting(
             "slope_q15",

@@ -22,7 +22,10 @@ DEPTH_STEP_Q15 = 32768 // OPEN_Q8
 
 
 class Expander(Stage):
-    """`floors_q8` are band levels that the noise stays under. `quiet_db` are digital gains."""
+    """`floors_q8` are band levels that the noise stays under. `quiet_db` are digital gains.
+
+    `origin_db` is the digital gain that would bring the microphone's noise out at 0 dB SPL.
+    """
 
     kind = "expander"
 
@@ -34,6 +37,7 @@ class Expander(Stage):
         wanted_q8: Field,
         floors_q8: IntArray,
         quiet_db: FloatArray,
+        origin_db: float = 0,
     ) -> None:
         super().__init__(name, schedule)
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
@@ -49,7 +53,12 @@ class Expander(Stage):
         )
         quiet_q8 = gain_q8(self.given("quiet_q8", quiet_db, knots)).clip(*span)
         self.quiet_q8 = self.setting(
-            "quiet_q8", quiet_q8, knots, span, "each knot's greatest gain in quiet"
+            "quiet_q8",
+            quiet_q8,
+            knots,
+            (wanted_q8.low, 2 * wanted_q8.high),  # another build's may be more than is ever wanted
+            "each knot's greatest gain in quiet",
+            origin=gain_q8(origin_db),
         )
         self.above_q8 = self.state(
             "above_q8",

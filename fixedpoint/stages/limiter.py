@@ -3,53 +3,78 @@
 Each span of 16 samples allows a gain: a threshold over the span's true-peak reading. The gain at
 the join of two spans is at most what either allows, and between joins it runs in an exact straight
 line. So no sample ever meets more gain than its own span allows, and the gain never steps.
+
+Mute is the same gain, let down to nothing.
 """
+
+import math
 
 import numpy as np
 
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, IntArray
 from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.ops import exp2_q14
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages import true_peak
+from earsmith.fixedpoint.stages.controls import Sound
 from earsmith.fixedpoint.stages.true_peak import SPAN
 
 DELAY = SPAN + true_peak.LOOK_AHEAD
 UNITY_Q15 = 32768
-RELEASE_SHIFT = 5  # the gain rises by at most 1/32 of itself in a span, plus one step
+RELEASE_Q15 = 1024  # the gain rises by at most 1/32 of itself in a span, plus one step
+MUTING_STEP_Q15 = 32  # muted, it falls by as much and by this, and so reaches 0 within 113 spans
+LEAST_CEILING_Q8 = -10 * 256  # a threshold of 12
 _OUTPUT_ROUNDING = 3  # what flooring each sample can add to the waveform between them
+_READING_PER_PEAK = 10 ** (-true_peak.MARGIN_DB / 20) * true_peak.UNIT_Q8 / 256
+_ROUNDING = math.ceil(true_peak.ROUNDING + _OUTPUT_ROUNDING * _READING_PER_PEAK)
+_EXP2_ERROR = 1.004
+_OFF = int(Sound.OFF)
 
 assert SPAN * UNITY_Q15 == 1 << 19, "the gain's ramp across a span is Q19 here and in ha_scale_q19"
 
 
-def threshold_for(ceiling: float) -> int:
-    """The greatest reading for which the output's waveform stays within ±`ceiling`."""
-    level = (ceiling - _OUTPUT_ROUNDING) * 10 ** (-true_peak.MARGIN_DB / 20)
-    return int(level * true_peak.UNIT_Q8 / 256) - true_peak.ROUNDING
+def _log2_q8(ceiling: float) -> float:
+    """Of the greatest reading, over 2**14, at which the waveform stays within ±`ceiling`."""
+    return 256 * math.log2(ceiling * _READING_PER_PEAK / _EXP2_ERROR / 2**14)
 
 
 class Limiter(Stage):
-    """A fitting may lower the threshold, and can never raise it. Gain returns by 0.27 dB a span.
+    """A fitting may lower the ceiling, and can never raise it. Gain returns by 0.27 dB a span.
 
     `peaks` are `TruePeak`'s readings of `source`. One that has saturated allows no gain at all.
+    With `full_scale_db_spl`, an image states the ceiling as a sound pressure.
     """
 
     kind = "limiter"
-    release_shift = RELEASE_SHIFT
+    release_q15, muting_step_q15, rounding = RELEASE_Q15, MUTING_STEP_Q15, _ROUNDING
 
     def __init__(
-        self, name: str, source: Field, peaks: Field, ceiling: float, output: Field
+        self,
+        name: str,
+        source: Field,
+        peaks: Field,
+        sound: Field,
+        ceiling: float,
+        output: Field,
+        full_scale_db_spl: float = 0,
     ) -> None:
         super().__init__(name, Schedule())
         self.source = self.input("source", source, TICK_SAMPLES)
         self.peaks = self.input("peaks", peaks, TICK_SAMPLES // SPAN)
-        self.span, most = SPAN, threshold_for(min(ceiling, output.high))
-        self.threshold = self.setting(
-            "threshold",
-            [most],
+        self.sound, self.span = self.input("sound", sound, 1), SPAN
+        # Both parts are rounded down, so their sum is low enough whichever build gives the origin.
+        full_scale_q8 = full_scale_db_spl / DB_PER_GAIN_Q8
+        pressure_q8 = math.floor(_log2_q8(min(ceiling, output.high)) + full_scale_q8)
+        origin_q8 = math.floor(-full_scale_q8)
+        self.ceiling_q8 = self.setting(
+            "ceiling_q8",
+            [pressure_q8 + origin_q8],
             (1,),
-            (1, most),
-            "the greatest peak reading that passes at full gain",
+            (LEAST_CEILING_Q8, math.floor(_log2_q8(output.high))),
+            "log2 of the greatest peak reading that passes at full gain, over 2^14",
+            origin=origin_q8,
+            capped=True,
         )
         self.held = self.state(
             "held", DELAY, (source.low, source.high), "the look-ahead's delay line"
@@ -63,10 +88,10 @@ class Limiter(Stage):
         self.outputs.append(output)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        source, peaks = inputs
-        result, threshold = self.outputs[0].rows(len(source)), int(state[self.threshold][0])
+        source, peaks, sounds = inputs
+        result, ceiling_q8 = self.outputs[0].rows(len(source)), int(state[self.ceiling_q8][0])
         held, allowed, gain = (state[field] for field in self.state_fields)
-        _limit(source, peaks, self.peaks.high, threshold, held, allowed, gain, result)
+        _limit(source, peaks, sounds, self.peaks.high, ceiling_q8, held, allowed, gain, result)
         return [result]
 
 
@@ -74,14 +99,16 @@ class Limiter(Stage):
 def _limit(
     source: IntArray,
     peaks: IntArray,
+    sounds: IntArray,
     saturated: int,
-    threshold: int,
+    ceiling_q8: int,
     held: IntArray,
     allowed_q15: IntArray,
     gain_q15: IntArray,
     result: IntArray,
 ) -> None:
     first_q15, held_allows_q15 = int(gain_q15[0]), int(allowed_q15[0])
+    threshold = exp2_q14(ceiling_q8) - _ROUNDING
     line = np.empty(DELAY + TICK_SAMPLES, np.int32)
     for n in range(DELAY):
         line[TICK_SAMPLES + n] = held[n]
@@ -90,13 +117,17 @@ def _limit(
             line[n] = line[TICK_SAMPLES + n]
         for n in range(TICK_SAMPLES):
             line[DELAY + n] = source[step, n]
+        rate_q15, step_q15 = RELEASE_Q15, 1
+        if sounds[step, 0] & _OFF:
+            rate_q15, step_q15 = -RELEASE_Q15, -MUTING_STEP_Q15
+        if sounds[step, 0] == _OFF:
+            first_q15 = 0
         for span in range(TICK_SAMPLES // SPAN):
             peak, allows_q15 = peaks[step, span], UNITY_Q15
             if peak > threshold:
                 allows_q15 = (threshold << 15) // peak if peak < saturated else 0
-            next_q15 = min(
-                first_q15 + (first_q15 >> RELEASE_SHIFT) + 1, held_allows_q15, allows_q15
-            )
+            moved_q15 = max(first_q15 + (first_q15 * rate_q15 >> 15) + step_q15, 0)
+            next_q15 = min(moved_q15, held_allows_q15, allows_q15)
             for n in range(SPAN):
                 gain_q19 = SPAN * first_q15 + n * (next_q15 - first_q15)
                 result[step, SPAN * span + n] = (line[SPAN * span + n] * gain_q19) >> 19

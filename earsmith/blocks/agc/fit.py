@@ -10,9 +10,10 @@ import numpy as np
 
 from earsmith.audiology.acoustics import speech_level_db_spl
 from earsmith.audiology.audiogram import STANDARD_DB_HL, Audiogram, AudiogramSource
-from earsmith.blocks.agc.image_file import image_for, write_image
+from earsmith.blocks.agc.image_file import write_image
 from earsmith.blocks.agc.spec import AgcSettings, Fitting, fitting_of
 from earsmith.design import Design, DesignSource
+from earsmith.fixedpoint import image
 from earsmith.fixedpoint.blocks import agc
 from earsmith.fixedpoint.blocks.auditory_scale import band_centres_hz, band_edges_hz
 from earsmith.fixedpoint.blocks.compressors import LOUD_DB_SPL, NORMAL_DB_SPL, SOFT_DB_SPL
@@ -122,7 +123,7 @@ def fit(
         {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
         _achieved_db(fitted),
         {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
-        image_for(built.pipeline, {each.name: each.values for each in fitted.pipeline.settings}),
+        image.encode(fitted.pipeline),
         [*design.files, *fitted.files],
     )
 
@@ -160,7 +161,7 @@ def _with_listener(
     fitted = check(AgcSettings, table, "the fitting: agc")
     if audiogram is not None and not table["audiogram"]:
         loss: Audiogram | None = Audiogram.load(
-            audiogram, fitted.ear, person=fitted.person, date=fitted.date
+            audiogram, fitted.one_ear, person=fitted.person, date=fitted.date
         )
     elif is_other or any(value is not None for value in choice.values()):
         loss = fitted.load_audiogram(design.folder)
@@ -182,7 +183,7 @@ def _achieved_db(design: Design) -> dict[int, FloatArray]:
     """
     table = design.table(AgcSettings)
     assert table
-    plain = table.model_copy(update={"programs": {}, "volume": {}})
+    plain = table.model_copy(update={"programs": {}, "manual_programs": {}, "volume": {}})
     pipeline = design.with_tables(agc=plain).pipeline_of([plain.block_name])
     (filters,) = (stage for stage in pipeline.stages if isinstance(stage, FilterDesign))
     hz, edges_hz = np.array(FREQUENCIES_HZ, float), band_edges_hz(pipeline)

@@ -6,12 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from earsmith.fixedpoint import image
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.image import Verdict
-from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stages.limiter import Limiter
+from earsmith.fixedpoint.framing import Verdict
 from earsmith.io.documents import read_versioned
 from earsmith.io.files import StrPath, atomic_write, input_size, write_text
 
@@ -19,22 +16,20 @@ FORMAT = "earsmith-fitting"
 VERSION = 1
 _MAX_BYTES = 2**16
 _REFUSALS = {
-    Verdict.OTHER_DESIGN: "was made for another design, or is no parameter image",
+    Verdict.OTHER_DESIGN: (
+        "was made for another algorithm, sample rate, microphone or receiver, names a program "
+        "that this design lacks, or is no parameter image"
+    ),
     Verdict.WRONG_LENGTH: "is truncated, or has more at its end",
     Verdict.CORRUPT: "fails its checksum",
-    Verdict.OUT_OF_RANGE: "holds a value beyond the firmware's limits",
+    Verdict.OUT_OF_RANGE: "asks for more than this firmware can give with its calibration",
+    Verdict.OTHER_EAR: "is for the other ear",
 }
 
 
 def require_loaded(verdict: Verdict, name: object) -> None:
     if refusal := _REFUSALS.get(verdict):
         raise EarsmithError(f"{name} {refusal}; run `earsmith fit` with this design")
-
-
-def image_for(built: Pipeline, values: dict[str, IntArray]) -> IntArray:
-    """An image of settings by name for the firmware `built`, with the lower of the two ceilings."""
-    (most,) = (stage.threshold for stage in built.stages if isinstance(stage, Limiter))
-    return image.encode(built, values | {most.name: np.minimum(values[most.name], most.values)})
 
 
 def write_image(path: StrPath, words: IntArray, record: dict[str, Any]) -> None:

@@ -10,11 +10,11 @@ import numpy as np
 
 from earsmith.audiology.acoustics import on_log_frequency
 from earsmith.audiology.audiogram import Audiogram
-from earsmith.blocks.agc.image_file import image_for, read_image, require_loaded, write_image
+from earsmith.blocks.agc.image_file import read_image, require_loaded, write_image
 from earsmith.blocks.agc.prescription import Prescription
 from earsmith.blocks.agc.spec import AgcSettings, Fitting
 from earsmith.design import Design, DesignSource
-from earsmith.fixedpoint import image
+from earsmith.fixedpoint import framing, image
 from earsmith.fixedpoint.blocks.agc import agc_block, ceiling, limiter_stages
 from earsmith.fixedpoint.blocks.auditory_scale import (
     HIGH_HZ,
@@ -28,15 +28,17 @@ from earsmith.fixedpoint.blocks.compressors import NORMAL_DB_SPL, DualFrontEndAg
 from earsmith.fixedpoint.blocks.tap_matrix import responses
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, gain_q8
+from earsmith.fixedpoint.framing import Verdict
+from earsmith.fixedpoint.pipeline import Side
 from earsmith.fixedpoint.stage import Setting
 from earsmith.fixedpoint.stages.gain_mix import MOST_GAIN_Q8
-from earsmith.fixedpoint.stages.program import Program
 from earsmith.io.files import StrPath, check_outputs
 from earsmith.io.notes import log
 
 Values: TypeAlias = dict[str, IntArray]  # by the name of the setting
 
-_MAGIC_1 = 0x4531
+_MAGIC_1, _HEADER_WORDS_1 = 0x4531, 3
+_YIELD_1, _KEEP_1 = 0, -1  # in place of a program
 _SHAPE_LIMIT_1 = {16_000: 2612, 15_625: 2619}  # of the two-source states, by sample rate
 # How much lower than today's its detectors read speech, which the wearer heard as more gain.
 _SOFTER_1_DB: dict[str, dict[float, float]] = {
@@ -61,7 +63,7 @@ def convert_fitting(
     there, within a record if the name ends in .json.
     """
     design = Design.load(design)
-    if not (table := design.table(AgcSettings)):
+    if not design.table(AgcSettings):
         raise EarsmithError("this design has nothing to refit; add [agc] to it")
     inputs: list[StrPath] = [*design.files]
     if isinstance(fitting, np.ndarray):
@@ -73,7 +75,7 @@ def convert_fitting(
         inputs.append(fitting)
     check_outputs([output], inputs)
     if len(words) and words[0] == _MAGIC_1:
-        words = _fitted_anew(design, table, _read_version_1(design, table, words, name))
+        words = _from_version_1(design, words, name)
         log.info(f"{name} is of an earlier release, and was converted")
     require_loaded(image.check(design.pipeline, words), name)
     if output:
@@ -86,16 +88,42 @@ class _Layout1:
     """The settings that `design` had in version 1, if its ceiling was `ceiling_db_spl`."""
 
     design: Design
-    algorithm: str
+    table: AgcSettings
     ceiling_db_spl: float
 
     @property
+    def programs(self) -> list[str]:
+        return sorted(name for name, x in self.table.programs.items() if not isinstance(x, str))
+
+    @property
     def header(self) -> list[int]:
-        device, pipeline = self.design.transducers, self.design.pipeline
+        device, pipeline, table = self.design.transducers, self.design.pipeline, self.table
+        numbers = dict.fromkeys(table.programs, _YIELD_1)
+        numbers |= {name: number for number, name in enumerate(self.programs, 1)}
+        actions = []
+        for selector in table.selectors(pipeline.blocks, dict.fromkeys(numbers)):
+            otherwise = _KEEP_1 if selector.classifier.momentary else _YIELD_1
+            steps_q8 = {
+                label: int(gain_q8(table.volume.get(label, 0))) for label in selector.labels
+            }
+            actions.append([[numbers.get(x, otherwise), step] for x, step in steps_q8.items()])
         calibration = device.input_full_scale_db_spl, device.output_full_scale_db_spl
-        actions = [s.actions.values.tolist() for s in pipeline.stages if isinstance(s, Program)]
-        salt = str([*map(float, calibration), *actions])
-        return image.header_of(_MAGIC_1, pipeline.sample_rate_hz, self.settings, [salt])
+        layout = [(s.name, s.values.shape, s.low, s.high, s.total) for s in self.settings]
+        salts = [str([*map(float, calibration), *actions])]
+        return [_MAGIC_1, *framing.digest(pipeline.sample_rate_hz, layout, salts)]
+
+    def read(self, words: IntArray, name: str) -> Values:
+        """For an image with this layout's header."""
+        ends = np.cumsum([setting.values.size for setting in self.settings])
+        *parts, checksum = np.split(words[_HEADER_WORDS_1:].astype(np.int32), ends)
+        if len(checksum) != framing.CHECKSUM_WORDS:
+            require_loaded(Verdict.WRONG_LENGTH, name)
+        if not np.array_equal(framing.seal(words[: -len(checksum)]), words):
+            require_loaded(Verdict.CORRUPT, name)
+        found = dict(zip(self.settings, parts, strict=True))
+        if not all(setting.admits(values) for setting, values in found.items()):
+            require_loaded(Verdict.OUT_OF_RANGE, name)
+        return {each.name: values.reshape(each.values.shape) for each, values in found.items()}
 
     @property
     def settings(self) -> list[Setting]:
@@ -120,12 +148,12 @@ class _Layout1:
             ],
         }
         offset = int(gain_q8(device.input_full_scale_db_spl - device.output_full_scale_db_spl))
-        programs = [s for s in design.pipeline.settings if s.name == "agc_gains_programs_q8"]
+        is_steered = bool(self.table.programs or self.table.volume)
         top = ceiling(self.ceiling_db_spl, device.output_full_scale_db_spl)
         rows = [
-            *compressors[self.algorithm],
+            *compressors[self.table.algorithm],
             ("gains_base_q8", (8,), -2048 - offset, 2815 - offset),
-            *(("gains_programs_q8", each.values.shape, -1024, 1024) for each in programs),
+            *[("gains_programs_q8", (1 + len(self.programs), 8), -1024, 1024)] * is_steered,
             ("taps_matrix_q15", (16, 8), -16383, 16383),
             ("limiter_ceiling", (1,), 1, top),
         ]
@@ -141,16 +169,30 @@ class _Layout1:
         ]
 
 
-def _read_version_1(design: Design, table: AgcSettings, words: IntArray, name: str) -> Values:
-    """Version 1 passed over some discomfort levels that now lower the design's own ceiling."""
-    layout = _Layout1(design, table.algorithm, table.fitting(design.folder).max_output_db_spl)
-    if words[: image.HEADER_WORDS].tolist() != layout.header:
-        layout = _Layout1(design, table.algorithm, table.max_output_db_spl)
-    require_loaded(image.check_against(layout.header, layout, words), name)
-    return {setting.name: values for setting, values in image.decode(layout, words).items()}
+def _from_version_1(design: Design, words: IntArray, name: str) -> IntArray:
+    """Its hash covers the calibration, the ceiling and the programs, so the design must have them.
+
+    Version 1 passed over some discomfort levels that now lower the design's own ceiling.
+    """
+    for one_ear in list(design.ears.values()) or [design]:
+        table = one_ear.table(AgcSettings)
+        assert table
+        for ceiling_db_spl in (
+            table.fitting(design.folder).max_output_db_spl,
+            table.max_output_db_spl,
+        ):
+            layout = _Layout1(one_ear, table, ceiling_db_spl)
+            if words[:_HEADER_WORDS_1].tolist() == layout.header:
+                return _fitted_anew(layout, layout.read(words, name))
+    raise EarsmithError(
+        f"{name} is of an earlier release, and was made for another design; run `earsmith convert` "
+        "with that design, and the result will load here"
+    )
 
 
-def _fitted_anew(design: Design, table: AgcSettings, old: Values) -> IntArray:
+def _fitted_anew(layout: _Layout1, old: Values) -> IntArray:
+    """The image is for either ear, since version 1 named none."""
+    design, table = layout.design, layout.table
     pipeline, device = design.pipeline, design.transducers
     programs_q8 = old.get("agc_gains_programs_q8", np.zeros((1, 8), int))
     programs_db = programs_q8[1:].astype(float) * DB_PER_GAIN_Q8
@@ -168,16 +210,22 @@ def _fitted_anew(design: Design, table: AgcSettings, old: Values) -> IntArray:
     losses_db_hl = _LEAST_LOSS_PER_GAIN * gain_db(KNOTS_HZ, np.full(KNOTS, NORMAL_DB_SPL))
     audiogram = Audiogram("converted", tuple(KNOTS_HZ), tuple(losses_db_hl.clip(0, 120)))
     fitting = Fitting(audiogram, Prescription("converted", gain_db), ceiling_db_spl)
-    parameters = table.parameters(fitting, pipeline, pipeline.blocks, device)
+    assert pipeline.programs
+    parameters = table.parameters(
+        fitting, pipeline, pipeline.blocks, device, pipeline.programs.names
+    )
     if isinstance(dual := parameters.compressor, DualFrontEndAgc):  # It always had its own law.
         own_law = table.threshold_db_spl, table.ratio
         parameters = replace(parameters, compressor=replace(dual, own_law=own_law))
-    block = agc_block(pipeline, replace(parameters, programs_db=programs_db), pipeline.input)
+    offsets_db = dict(parameters.programs_db) | dict(zip(layout.programs, programs_db, strict=True))
+    block = agc_block(pipeline, replace(parameters, programs_db=offsets_db), pipeline.input)
     assert block.audio
     top = table.ceiling(fitting, device, pipeline.clock)
-    stages = [*block.stages, *limiter_stages(block.audio, top, pipeline.output)]
+    given = block.audio, top, pipeline.output, device.output_full_scale_db_spl
+    stages = [*block.stages, *limiter_stages(block, *given)]
     values = {setting.name: setting.values for stage in stages for setting in stage.settings}
-    return image_for(pipeline, values | {name: old[name] for name in _UNCHANGED if name in old})
+    values |= {name: old[name] for name in _UNCHANGED if name in old}
+    return image.encode(pipeline, values, Side.EITHER)
 
 
 def _gain_1_db(

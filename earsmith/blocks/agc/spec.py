@@ -2,8 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -33,12 +33,12 @@ from earsmith.fixedpoint.blocks.compressors import (
 )
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
-from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline
+from earsmith.fixedpoint.pipeline import Block, Clock, Pipeline, Side
 from earsmith.fixedpoint.stage import Stage
-from earsmith.fixedpoint.stages.program import KEEP, YIELD
+from earsmith.fixedpoint.stages.program import MAX_PROGRAMS
 from earsmith.io.documents import lower_case_keys, unknown
+from earsmith.io.model_file import Name
 
-MAX_PROGRAMS = 64
 _LEAST_OUTPUT_DBFS = -50  # a ceiling of 146; any lower leaves the audio too few bits
 # Noise is to be 5 dB under the threshold, or at most 3 dB up. The rest is for the filter's errors.
 _INAUDIBLE_DB, _UNAMPLIFIED_DB = 9, -1
@@ -60,12 +60,17 @@ _any_case = BeforeValidator(lambda table: lower_case_keys(table, "label"))
 Offset: TypeAlias = Annotated[float, Field(ge=-24, le=24, strict=True)]
 Step: TypeAlias = Annotated[float, Field(ge=-12, le=12, strict=True)]
 Curve: TypeAlias = Annotated[dict[float, Offset], Field(min_length=1), BeforeValidator(in_hz)]
+_Offsets: TypeAlias = Annotated[Offset, Tag("dB")] | Annotated[Curve, Tag("Hz")]
+ManualProgram: TypeAlias = Annotated[
+    _Offsets, Discriminator(lambda value: "Hz" if isinstance(value, dict) else "dB")
+]
 ProgramSetting: TypeAlias = Annotated[
-    Annotated[Offset, Tag("dB")]
-    | Annotated[Curve, Tag("Hz")]
-    | Annotated[Literal["automatic"], _loosely, Tag("word")],
+    _Offsets | Annotated[Literal["automatic"], _loosely, Tag("word")],
     Discriminator(lambda value: {dict: "Hz", str: "word"}.get(type(value), "dB")),
 ]
+
+
+Offsets: TypeAlias = float | dict[float, float]
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,7 @@ class Fitting:
     audiogram: Audiogram | None
     prescription: Prescription
     max_output_db_spl: float
+    ear: str | None = None
 
     def quiet_gain_db(self, hz: FloatArray, device: Transducers, rate_hz: int) -> FloatArray:
         """The firmware's gain at which the microphone's noise is inaudible, or else no louder
@@ -93,7 +99,7 @@ class AgcSettings(BlockSpec):
     levels_every_tick = True
 
     audiogram: str | None = None
-    ear: Annotated[Literal["left", "right"] | None, _loosely] = None
+    ear: Annotated[Literal["left", "right", "both"] | None, _loosely] = None
     person: Annotated[str | None, _as_text] = None
     date: Annotated[str | None, _as_text] = None
     rule: str = "camfit"
@@ -109,6 +115,9 @@ class AgcSettings(BlockSpec):
     programs: Annotated[dict[str, ProgramSetting], _any_case] = Field(
         default_factory=dict, max_length=MAX_PROGRAMS
     )
+    manual_programs: Annotated[dict[Name, ManualProgram], _any_case] = Field(
+        default_factory=dict, max_length=MAX_PROGRAMS
+    )
     volume: Annotated[dict[str, Step], _any_case] = Field(default_factory=dict)
     _audiogram: Audiogram | None = PrivateAttr(default=None)
 
@@ -121,7 +130,13 @@ class AgcSettings(BlockSpec):
         for algorithm, keys in _OWN_KEYS.items():
             if algorithm != self.algorithm and (stray := keys & self.model_fields_set):
                 raise ValueError(f'{min(stray)} has no effect unless algorithm = "{algorithm}"')
+        for name in sorted(self.programs.keys() & self.manual_programs.keys()):
+            raise ValueError(f"{name!r} is in both programs and manual_programs; remove one")
         return self
+
+    def by_ear(self) -> dict[str, Self]:
+        ears = ("left", "right") if self.ear == "both" else ()
+        return {ear: self.model_copy(update={"ear": ear}).holding(None) for ear in ears}
 
     def holding(self, audiogram: Audiogram | None) -> Self:
         """A copy, whose own copies too use `audiogram` and do not read the file that it names."""
@@ -129,50 +144,73 @@ class AgcSettings(BlockSpec):
         copy._audiogram = audiogram
         return copy
 
+    @property
+    def one_ear(self) -> Literal["left", "right"] | None:
+        if self.ear == "both":
+            raise EarsmithError("this design is for both ears; choose one with --ear")
+        return self.ear
+
     def load_audiogram(self, folder: Path) -> Audiogram | None:
         """It is read only once."""
         if not self._audiogram and self.audiogram is not None:
             self._audiogram = Audiogram.load(
-                self.audiogram, self.ear, folder, person=self.person, date=self.date
+                self.audiogram, self.one_ear, folder, person=self.person, date=self.date
             )
         return self._audiogram
 
     def fitting(self, folder: Path) -> Fitting:
         audiogram = self.load_audiogram(folder)
+        ear = audiogram.ear if audiogram and audiogram.ear else self.one_ear
         if self.gain_table is not None:
-            ear = audiogram.ear if audiogram and audiogram.ear else self.ear
             path = folder / self.gain_table
             prescription = Prescription.from_table(path, ear, self.person, self.date)
+            ear = ear or (prescription.table.source.ear if prescription.table else None)
         else:
             assert audiogram
             prescription = prescribe(audiogram, self.rule)
         discomfort = audiogram.discomfort_db_spl() if audiogram else None
         ceiling = min(self.max_output_db_spl, np.inf if discomfort is None else discomfort)
-        return Fitting(audiogram, prescription, ceiling)
+        return Fitting(audiogram, prescription, ceiling, ear)
 
     def build(self, context: BlockContext) -> Block:
         fitting = self.fitting(context.folder)
-        parameters = self.parameters(fitting, context.front, context.blocks, context.transducers)
+        followed = [name for follower in context.followers for name in follower.by_name]
+        given = context.front, context.blocks, context.transducers, followed
+        parameters = self.parameters(fitting, *given)
         added = [block.added_gains_q8 for block in context.blocks if block.added_gains_q8]
         return agc.agc_block(context.front, parameters, context.audio, added)
 
     def close(self, context: BlockContext) -> list[Stage]:
         ceiling = self.ceiling(self.fitting(context.folder), context.transducers, context.clock)
-        return agc.limiter_stages(context.audio, ceiling, context.clock.output)
+        block, full_scale = context.block("agc"), context.transducers.output_full_scale_db_spl
+        return agc.limiter_stages(block, context.audio, ceiling, context.clock.output, full_scale)
 
     def files(self) -> list[str]:
         return [name for name in (self.audiogram, self.gain_table) if name]
 
     def parameters(
-        self, fitting: Fitting, front: Pipeline, blocks: Sequence[Block], device: Transducers
+        self,
+        fitting: Fitting,
+        front: Pipeline,
+        blocks: Sequence[Block],
+        device: Transducers,
+        followed: Collection[str] = (),
     ) -> agc.AgcParameters:
-        """`blocks` may select programs; a later one overrules an earlier one."""
+        """`blocks` may select programs. `followed` are those in which other blocks differ."""
         edges_hz, centres_hz = band_edges_hz(front), band_centres_hz(front)
         speech_db_spl = speech_level_db_spl(edges_hz[:-1], edges_hz[1:], NORMAL_DB_SPL)
         heard_db_spl = speech_db_spl + device.microphone.at(centres_hz)
         # Noise of any colour is well under its whole level in one band, unless it is rumble.
         floors_db_spl = device.noise_db_spl + _RUMBLE_DB * (centres_hz < LOW_HZ * 0.75)
-        curves = [_at_knots(program) for program in self._curves().values()]
+        # A label that only another block names is a program too, without any offsets.
+        labelled: dict[str, Offsets | str] = {
+            x: 0 for x in followed if x not in self.manual_programs
+        }
+        labelled |= self.programs
+        curves = {name: x for name, x in sorted(labelled.items()) if not isinstance(x, str)}
+        curves |= self.manual_programs
+        if len(curves) > MAX_PROGRAMS:
+            raise EarsmithError(f"agc: there are over {MAX_PROGRAMS} programs in all; remove some")
         return agc.AgcParameters(
             lambda hz, level: fitting.prescription.gain_db(hz, level) - device.gain_db(hz),
             lambda hz: fitting.quiet_gain_db(hz, device, front.sample_rate_hz),
@@ -181,9 +219,11 @@ class AgcSettings(BlockSpec):
             self._compressor(device, _total_db(heard_db_spl) - _total_db(speech_db_spl)),
             device.input_full_scale_db_spl,
             device.output_full_scale_db_spl,
-            np.reshape(curves, (-1, KNOTS)),
-            self._selectors(blocks),
+            device.noise_db_spl,
+            {name: _at_knots(offsets_db) for name, offsets_db in curves.items()},
+            self.selectors(blocks, {name: name if name in curves else None for name in labelled}),
             device.fingerprint,
+            Side[(fitting.ear or "either").upper()],
         )
 
     def _compressor(self, device: Transducers, microphone_db: float) -> Compressor:
@@ -215,34 +255,36 @@ class AgcSettings(BlockSpec):
             )
         return agc.ceiling(ceiling_db_spl, device.output_full_scale_db_spl)
 
-    def _curves(self) -> dict[str, float | dict[float, float]]:
-        """The programs that have offsets, in the order of their numbers."""
-        return {label: p for label, p in sorted(self.programs.items()) if not isinstance(p, str)}
-
-    def _selectors(self, blocks: Sequence[Block]) -> list[agc.Selector]:
-        classifiers = {block: block.classifier for block in blocks if block.classifier}
-        labels = {block: [each.lower() for each in c.labels] for block, c in classifiers.items()}
-        known = [label for own in labels.values() for label in own]
-        for label in (*self.programs, *self.volume):
-            if not known:
-                raise EarsmithError(f"agc: no block can report {label!r}; add one, such as [scene]")
+    def selectors(
+        self, blocks: Sequence[Block], programs: dict[str, str | None]
+    ) -> list[agc.Selector]:
+        """`programs` has the program that each label selects, or None for automatic."""
+        every = [
+            agc.Selector(block.name, block.classifier, programs, self.volume)
+            for block in blocks
+            if block.classifier
+        ]
+        known = [label for selector in every for label in selector.labels]
+        for label in (*programs, *self.volume):
             if label not in known:
-                raise EarsmithError(f"agc: {unknown('label', label, known)}")
-        numbers = dict.fromkeys(self.programs, YIELD)
-        numbers |= {label: number for number, label in enumerate(self._curves(), 1)}
+                cause = f"no block can report {label!r}; add one, such as [scene]"
+                manual = "; a program that only a button selects goes under [agc.manual_programs]"
+                raise EarsmithError(
+                    f"agc: {unknown('label', label, known) if known else cause}"
+                    + manual * (label in programs)
+                )
         selectors = []
-        for block, own in labels.items():
+        for selector in every:
             # A scene lasts, and comes back by itself; a word is said once, and on purpose.
-            lasts = not classifiers[block].momentary
-            if lasts and (stepping := self.volume.keys() & own):
+            own = selector.labels
+            if not selector.classifier.momentary and (stepping := self.volume.keys() & own):
                 raise EarsmithError(
                     f"agc.volume: each return of {min(stepping)!r} would step the volume again; "
                     "give it an offset under [agc.programs] instead"
                 )
-            if (self.programs | self.volume).keys() & own:
-                otherwise = YIELD if lasts else KEEP
-                actions = [(numbers.get(each, otherwise), self.volume.get(each, 0)) for each in own]
-                selectors.append(agc.Selector(block, actions))
+            if (programs.keys() | self.volume.keys()) & set(own):
+                selected = {label: programs[label] for label in own if label in programs}
+                selectors.append(replace(selector, programs=selected))
         return selectors
 
 
@@ -256,7 +298,7 @@ def _total_db(levels_db: FloatArray) -> float:
     return float(10 * np.log10(np.sum(10 ** (levels_db / 10))))
 
 
-def _at_knots(offsets_db: float | dict[float, float]) -> np.ndarray:
+def _at_knots(offsets_db: Offsets) -> np.ndarray:
     if isinstance(offsets_db, dict):
         return on_log_frequency(KNOTS_HZ, offsets_db)
     return np.full(KNOTS, offsets_db)

@@ -1,0 +1,38 @@
+"""One value that follows the program in use, for a block whose settings differ by program."""
+
+from collections.abc import Mapping, Sequence
+
+from earsmith.fixedpoint.errors import WiringError
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.stage import Field, Stage, State
+
+
+class ByProgram(Stage):
+    """`values` are by the programs' names, and any other program has `default`.
+
+    The programs are known only once the AGC is built, so the design then calls `follow`.
+    """
+
+    kind = "by_program"
+    program: Field | None = None
+
+    def __init__(self, name: str, default: int, values: Mapping[str, int]) -> None:
+        super().__init__(name)
+        self.default, self.by_name = default, {key.lower(): x for key, x in values.items()}
+        every = [default, *values.values()]
+        self.value = self.output(
+            "value", None, (min(every), max(every)), "that of the program in use", default
+        )
+
+    def follow(self, program: Field, names: Sequence[str]) -> None:
+        """`names` are those of programs 1 and up."""
+        for name in self.by_name.keys() - names:
+            raise WiringError(f"there is no program {name!r}; add it to [agc.programs]")
+        self.program = self.input("program", program, 1)
+        values = [self.default, *(self.by_name.get(name, self.default) for name in names)]
+        self.values = self.table("values", values, (program.high + 1,), "each program's value")
+
+    def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
+        result = self.value.rows(len(inputs[0]))
+        result[:] = self.values.values[inputs[0]] if self.program else self.default
+        return [result]
