@@ -62,7 +62,7 @@ def random_words(rng: np.random.Generator, count: int) -> IntArray:
 def from_random_states(firmware: Firmware, ticks: int, seed: int = 0) -> Seen:
     """Before each tick, all of the state but its place in the schedule is drawn anew.
 
-    That includes the fitting. The audio is noise of any level, with bursts that reach full scale.
+    That includes the fitting, the controls, and whether a new fitting waits. So is the audio.
     """
     rng, pipeline = np.random.default_rng(seed), firmware.pipeline
     image, layout, samples = assembled(firmware), Layout(pipeline), pipeline.clock.tick_samples
@@ -80,7 +80,7 @@ def from_random_states(firmware: Firmware, ticks: int, seed: int = 0) -> Seen:
     return Seen(*(each[1:].reshape(-1, pipeline.cycle_ticks) for each in counts))
 
 
-def main(ticks: int = 4096) -> None:
+def main(ticks: int = 2048) -> None:
     rows = []
     for name, tables in DESIGNS.items():
         firmware = earsmith.Design.load(tables).firmware()

@@ -105,7 +105,8 @@ class _Proof:
         try:
             after = walk.call(start, before) if stop is None else walk.follow(start, stop, before)
         except UnprovableError as error:
-            raise UnboundedError(name, f"{error}, at {self._lines[walk.address]}") from None
+            line = self._lines[walk.address or start]
+            raise UnboundedError(name, f"{error}, at {line}") from None
         _require_linear(name, after)
         return WorstCase(after.cycles, walk.levels), after
 

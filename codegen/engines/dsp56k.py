@@ -5,12 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
+from earsmith.codegen.costs import Bound, Profile, Timed
 from earsmith.codegen.dsp56k.assembler import Image, assemble
+from earsmith.codegen.dsp56k.bound import prove
 from earsmith.codegen.dsp56k.hatari import Job, Results
 from earsmith.codegen.dsp56k.layout import Layout
 from earsmith.codegen.dsp56k.memory_map import AUDIO_BUFFER, FIRMWARE_RANGES, IMAGE_BUFFER
 from earsmith.codegen.dsp56k.rules import check
 from earsmith.codegen.dsp56k.source import commands_of
+from earsmith.codegen.dsp56k.timing import CLOCKS_PER_CYCLE
 from earsmith.codegen.dsp56k.tools import tool_versions
 from earsmith.codegen.engines.base import GLUE, Memory, Target
 from earsmith.codegen.firmware import Firmware
@@ -36,7 +39,7 @@ def _assemble_checked(source: str, end_symbol: str) -> Image:
     return image
 
 
-class Dsp56kEngine(Target):
+class Dsp56kEngine(Target, Timed):
     """Each batch of ticks is a new run of Hatari, which is handed the state of the last."""
 
     has_readouts = False
@@ -92,8 +95,22 @@ class Dsp56kEngine(Target):
         cycles[GLUE] -= sum(cycles[stage.name] for stage in self.pipeline.stages)
         return dict(cycles)
 
+    @property
+    def cycle_model(self) -> str:
+        return "those of the clock, two for each instruction cycle, with no wait states"
+
+    def timed_profile(self, ticks: IntArray) -> Profile:
+        work = self.profile(ticks)
+        return Profile(work, CLOCKS_PER_CYCLE * np.sum(list(work.values()), axis=0))
+
+    def bound(self) -> Bound:
+        work, levels = zip(
+            *prove(self._image, self.pipeline, self._layout, self._prefix), strict=True
+        )
+        clocks = tuple(CLOCKS_PER_CYCLE * cycles for cycles in work)
+        return Bound(work, clocks, self._stack_words(max(levels)))
+
     def memory(self) -> Memory:
-        """Scratch memory counts as stack, and so do the two words of each hardware stack level."""
         words, program = self._layout.words, len(self._code("process_block", "program_end"))
         by_space = {"p_words": program} | {
             f"{space.lower()}_words": sum(
@@ -101,12 +118,16 @@ class Dsp56kEngine(Target):
             )
             for space in "XY"
         }
-        stack = words("scratch") + 2 * self._stack_levels
+        stack = self._stack_words(self._stack_levels)
         return Memory(program, words("table"), words("state"), stack, by_space)
 
     def tools(self) -> dict[str, str]:
         versions = tool_versions()
         return {"emulator": versions["hatari"], "compiler": versions["a56"]}
+
+    def _stack_words(self, levels: int) -> int:
+        """Scratch memory counts as stack, and so do the two words of each hardware stack level."""
+        return self._layout.words("scratch") + 2 * levels
 
     def _code(self, first: str, stop: str) -> range:
         return range(*(self._image.symbols[f"{self._prefix}_{name}"] for name in (first, stop)))

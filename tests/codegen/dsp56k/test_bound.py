@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from earsmith.codegen.engines import open_target
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.pipeline import Block
+from support.aids import aid, hostile_image
 from support.designs import shipped, with_edges
 from support.every_stage import DESIGNS
 from support.programs import planted
@@ -20,7 +22,8 @@ from support.tally import Tally
 
 pytestmark = pytest.mark.usefixtures("dsp56k_tools")
 
-BUILDS = {name: make for name, make in DESIGNS.items() if name != "mlp, spectra"}
+WITH_ASSEMBLY = "chain, thesis, default, agc, multiband, dual front-end, random, keywords"
+BUILDS = {name: DESIGNS[name] for name in WITH_ASSEMBLY.split(", ")}
 BUILDS["mlp"] = lambda: shipped("mlp")
 BUILDS["telephone"] = lambda: earsmith.Design.load({"telephone": {}}).firmware()
 
@@ -48,6 +51,21 @@ def test_no_tick_from_a_random_state_exceeds_the_bound_and_some_come_close(name)
     assert (seen.cycles <= cycles).all()
     assert (cycles <= 1.05 * seen.cycles.max(axis=0)).all()
     assert levels.tolist() == seen.levels.max(axis=0).tolist()
+    promised = re.search(r"Keep (\d+) levels", firmware.assembly_sources["ha.asm"])
+    assert levels.max() <= int(promised[1])
+
+
+def test_the_engines_bound_covers_a_tick_that_takes_up_a_fitting(speech):
+    firmware = aid(scene=True).firmware()
+    engine, ticks = open_target("dsp56k", firmware), speech[:1024].reshape(16, 64)
+    bound, usual = engine.bound(), engine.timed_profile(ticks)
+    engine.load_fitting(hostile_image(firmware.pipeline, 0))
+    refitted = engine.timed_profile(ticks)
+    assert refitted.work["glue"][0] > usual.work["glue"][0] + 100
+    assert (refitted.cycles == 2 * sum(refitted.work.values())).all()
+    assert (np.maximum(usual.cycles, refitted.cycles) <= bound.cycles).all()
+    assert bound.cycles == tuple(2 * work for work in bound.work)
+    assert bound.stack == engine.memory().stack
 
 
 def test_a_slow_path_that_no_test_audio_reaches_is_in_the_bound(speech):
@@ -102,6 +120,7 @@ def test_a_plugin_that_limits_its_own_work_is_bounded_exactly(code):
         ("movem a,p:ha_tally", "stores at P:.*, which it may not change"),
         (f"{UNKNOWN}|move a,r1|nop|jmp (r1)", "jumps to an address that depends on data"),
         ("jmp $3000", r"goes on to P:\$3000, where no instruction starts"),
+        ("dc 0", r"goes on to P:\$...., where no instruction starts"),
         ("do #4,ha_on|jeq ha_on|nop|ha_on", "leaves a loop or a stage before its end"),
         ("do #4,ha_on|jeq ha_tally_end|nop|ha_on", "leaves a loop or a stage before its end"),
         ("rts", "leaves a loop or a stage before its end"),

@@ -40,6 +40,7 @@ SNIPPETS = [
         "movec m0,m1",
     ),
     *("movec #<5,m1|move #<9,r1|move #<4,n1|nop|move (r1)-n1|move (r1)+",) * 2,
+    *("tfr x0,A|cmp x0,A|tC B,A", "clr A|jC <@|tfr B,A") * 3,
     *("tC S,A", "tC B,A r1,r2", "cmp S,A|tC S,A", "sub S,A|tC S,A", "cmp B,A|tC B,A") * 4,
     *("cmp S,A|jC <@|tfr B,A", "tst A|jC <@|neg A", "jset #9,S,@|clr A", "and S,A|tst A|tC S,A")
     * 3,
