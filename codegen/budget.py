@@ -5,22 +5,29 @@ A block costs what the firmware costs with it, glue included, less what it costs
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from earsmith.codegen.costs import Multiplier, Profile, Timed, UnboundedError
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.engines.base import GLUE, Memory, Target, Ticker
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.targets import TARGETS
 from earsmith.codegen.verify import edge_stream
+from earsmith.fixedpoint import image
+from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import FRAME_TICKS, Block, Pipeline
 
-MEASURES = ("mips", "mips_worst_frame", "words", "data_words")
+MEASURES = ("mips", "mips_worst_frame", "words", "data_words")  # every target has these
+BOUNDS = ("mips_bound", "mhz_bound")  # only the total has these
+TIMED_MEASURES = ("mhz", *BOUNDS)
 TOTAL = "total"
 
-_Profiles: TypeAlias = Mapping[Target, dict[str, IntArray]]
+_Profiles: TypeAlias = Mapping[Target, Profile]
 _NO_MEMORY = Memory(0, 0, 0, 0, {})
 
 
@@ -33,9 +40,14 @@ class Cost:
     by_space: dict[str, int]
     stage_mips: dict[str, float]  # each stage's share of `mips`
     stage_data_words: dict[str, int]  # each stage's values, before any packing or padding
+    mhz: float | None = None  # as `mips`, in cycles of the clock; None if the target has no cycles
+    mips_bound: float | None = None  # the proven worst tick, as a rate; None if there is no proof
+    mhz_bound: float | None = None
+    stack_bound: int | None = None  # in bytes, or in words on the 56k
 
     def to_json(self) -> dict[str, Any]:
-        measures = {name: getattr(self, name) for name in MEASURES}
+        names = (*MEASURES, *TIMED_MEASURES, "stack_bound")
+        measures = {name: value for name in names if (value := getattr(self, name)) is not None}
         return measures | self.by_space | {"stages": self.stage_mips}
 
 
@@ -43,12 +55,17 @@ class Cost:
 class Excess:
     block: str
     measure: str
-    measured: float
+    measured: float  # infinite for a bound that could not be proven
     limit: float
     most_expensive: dict[str, float]  # stages, in falling order of cost
 
     def __str__(self) -> str:
-        unit = "MIPS" if self.measure.startswith("mips") else "values"
+        if self.measured == inf:
+            return (
+                f"{self.block} may be over budget: {self.measure} is not proven, and the limit is "
+                f"{self.limit:g}"
+            )
+        unit = "values" if self.measure.endswith("words") else "MIPS"
         stages = ", ".join(
             f"{name} ({cost:.4g} {unit})" for name, cost in self.most_expensive.items()
         )
@@ -68,17 +85,33 @@ class Budget:
     blocks: dict[str, Cost]
     total: Cost
     limits: Mapping[str, Mapping[str, float]]
+    cycle_model: str | None = None  # what the cycles rest on, if the target has them
+    unbounded: str | None = None  # why the target's worst case could not be proven
 
     def __bool__(self) -> bool:
         return not self.excesses
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """Those that each block has."""
+        return (*MEASURES[:2], "mhz", *MEASURES[2:]) if self.cycle_model else MEASURES
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        """The proven worst tick, or nothing."""
+        figures = {name: getattr(self.total, name) for name in (*BOUNDS, "stack_bound")}
+        return {name: value for name, value in figures.items() if value is not None}
 
     @property
     def excesses(self) -> list[Excess]:
         found = []
         for block, cost in (self.blocks | {TOTAL: self.total}).items():
             for measure, limit in self.limits.get(block, {}).items():
-                if (measured := getattr(cost, measure)) > limit:
-                    shares = cost.stage_mips if "mips" in measure else cost.stage_data_words
+                measured = getattr(cost, measure)
+                if measured is None:
+                    found.append(Excess(block, measure, inf, limit, {}))
+                elif measured > limit:
+                    shares = cost.stage_data_words if "words" in measure else cost.stage_mips
                     ranked = sorted(shares.items(), key=lambda share: -share[1])[:3]
                     found.append(Excess(block, measure, measured, limit, dict(ranked)))
         return found
@@ -88,6 +121,8 @@ class Budget:
             "target": self.target,
             "unit": self.unit,
             **self.tools,
+            "cycle_model": self.cycle_model,
+            "unbounded": self.unbounded,
             "blocks": {name: cost.to_json() for name, cost in self.blocks.items()},
             "total": self.total.to_json(),
             "limits": self.limits,
@@ -103,15 +138,19 @@ class _Account:
         others = {stage.name for stage in baseline.pipeline.stages} if baseline else set()
         self._stages = [stage for stage in build.pipeline.stages if stage.name not in others]
         self._recent = np.zeros(frame_ticks - 1, np.int64)
-        self._worst = self._ticks = 0
+        self._worst = self._ticks = self._cycles = 0
+        self._highest_mean_cycles = 0.0
         self._sums = np.zeros(len(self._stages) + 1, np.int64)
         self._highest_means = np.zeros(len(self._sums))
 
     def add(self, profiles: _Profiles, ticks: slice) -> None:
-        own = {name: counts[ticks] for name, counts in profiles[self._build].items()}
+        own = {name: counts[ticks] for name, counts in profiles[self._build].work.items()}
         work = np.sum(list(own.values()), axis=0)
         if self._baseline:
-            work -= np.sum(list(profiles[self._baseline].values()), axis=0)[ticks]
+            work -= np.sum(list(profiles[self._baseline].work.values()), axis=0)[ticks]
+        for build, sign in ((self._build, 1), (self._baseline, -1)):
+            if build and (cycles := profiles[build].cycles) is not None:
+                self._cycles += sign * int(cycles[ticks].sum())
         stages = [own[stage.name].sum() for stage in self._stages]
         self._sums += [*stages, work.sum() - sum(stages)]
         self._ticks += len(work)
@@ -119,14 +158,19 @@ class _Account:
         frames = np.convolve(joined, np.ones(self._frame_ticks, np.int64), "valid")
         self._worst, self._recent = max(self._worst, int(frames.max())), joined[len(work) :]
 
+    def note_tick(self, work: int) -> None:
+        """One that may be the worst, and has no part in any mean."""
+        self._worst = max(self._worst, work)
+
     def end_input(self) -> None:
         if self._ticks and self._sums.sum() / self._ticks > self._highest_means.sum():
             self._highest_means = self._sums / self._ticks
-        self._sums[:] = self._ticks = 0
+        if self._ticks:
+            self._highest_mean_cycles = max(self._highest_mean_cycles, self._cycles / self._ticks)
+        self._sums[:] = self._ticks = self._cycles = 0
 
-    def cost(self, units_per_word: int) -> Cost:
-        def mips(per_tick: float) -> float:
-            return round(float(per_tick) / self._build.pipeline.tick_s / 1e6, 6)
+    def cost(self, units_per_word: int, timed: bool) -> Cost:
+        mips = partial(_millions_a_second, self._build.pipeline)
 
         def words(units: int) -> int:
             return -(-units // units_per_word)
@@ -148,7 +192,30 @@ class _Account:
                 + sum(table.values.size for table in stage.tables if owners[table] is stage)
                 for stage in self._stages
             },
+            mhz=mips(self._highest_mean_cycles) if timed else None,
         )
+
+
+def _millions_a_second(pipeline: Pipeline, per_tick: float) -> float:
+    return round(float(per_tick) / pipeline.tick_s / 1e6, 6)
+
+
+def _tick_after_commands(build: Target, ticks: IntArray) -> int:
+    """The work in the last of `ticks`, when a fitting is loaded and the controls move before it."""
+    build.process(ticks[:-1].ravel())
+    for call in image.trials(build.pipeline):
+        if not build.pipeline.commands[call.name].only_reads:
+            build.call(call.name, call.argument, call.image)
+    return int(sum(work[0] for work in build.profile(ticks[-1:]).values()))
+
+
+def _refuse_limits_on_cycles(target: str, limits: Mapping[str, Mapping[str, float]]) -> None:
+    for block, own in limits.items():
+        for name in own.keys() & TIMED_MEASURES:
+            raise EarsmithError(
+                f"{target} has no cycles and no proven worst case; remove {name} from "
+                f"[budget.{target}.{block}]"
+            )
 
 
 def measure(
@@ -157,6 +224,7 @@ def measure(
     inputs: Iterable[Iterable[IntArray]],
     limits: Mapping[str, Mapping[str, float]],
     pipeline_of: Callable[[Collection[str]], Pipeline],
+    multiplier: Multiplier = "fast",
 ) -> Budget:
     """Play each stream of chunks in turn, and then each edge input, to every build needed.
 
@@ -164,6 +232,8 @@ def measure(
     """
     pipeline, tick_samples = firmware.pipeline, firmware.pipeline.clock.tick_samples
     whole = open_target(target, firmware)
+    if not (timer := whole.timer(multiplier)):
+        _refuse_limits_on_cycles(target, limits)
     builds = {frozenset(block.name for block in pipeline.blocks): whole}
 
     def build(blocks: Iterable[Block]) -> Target:
@@ -178,8 +248,13 @@ def measure(
         accounts[block.name] = _Account(build([*needed, block]), build(needed), frame_ticks)
     accounts[TOTAL] = _Account(whole, None, 1)
 
+    timers = {each: timer if each is whole else each.timer(multiplier) for each in builds.values()}
+
     def profile(ticks: IntArray) -> _Profiles:
-        return {each: each.profile(ticks) for each in builds.values()}
+        return {
+            each: timed.timed_profile(ticks) if timed else Profile(each.profile(ticks))
+            for each, timed in timers.items()
+        }
 
     def charge(pieces: Iterable[tuple[_Profiles, slice]]) -> None:
         for profiles, ticks in pieces:
@@ -196,8 +271,29 @@ def measure(
     length = edges.shape[1] // tick_samples
     for number in range(len(edges)):
         charge([(edge_profiles, slice(number * length, (number + 1) * length))])
+    dearest = int(np.argmax(np.sum(list(edge_profiles[whole].work.values()), axis=0)))
+    lead = edges[dearest // length].reshape(-1, tick_samples)[: dearest % length + 1]
+    if pipeline.commands:
+        accounts[TOTAL].note_tick(_tick_after_commands(whole, lead))
 
     spec = TARGETS[target]
-    costs = {name: account.cost(spec.units_per_word) for name, account in accounts.items()}
+    costs = {name: each.cost(spec.units_per_word, bool(timer)) for name, each in accounts.items()}
     total = costs.pop(TOTAL)
-    return Budget(target, spec.unit, whole.tools(), costs, total, limits)
+    budget = Budget(target, spec.unit, whole.tools(), costs, total, limits)
+    return _with_bound(budget, timer, pipeline) if timer else budget
+
+
+def _with_bound(budget: Budget, timer: Timed, pipeline: Pipeline) -> Budget:
+    """A refusal is noted, and leaves the other figures standing."""
+    budget = replace(budget, cycle_model=timer.cycle_model)
+    try:
+        bound = timer.bound()
+    except UnboundedError as refusal:
+        return replace(budget, unbounded=f"{refusal.stage} {refusal.reason}")
+    total = replace(
+        budget.total,
+        mips_bound=_millions_a_second(pipeline, max(bound.work)),
+        mhz_bound=_millions_a_second(pipeline, max(bound.cycles)),
+        stack_bound=bound.stack,
+    )
+    return replace(budget, total=total)

@@ -6,9 +6,12 @@ A target that can do both inherits from `Timed`. Any other has no cycles and no 
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
+
+Multiplier: TypeAlias = Literal["fast", "small"]  # a Cortex-M0+ is built with one or the other
 
 
 @dataclass(frozen=True)

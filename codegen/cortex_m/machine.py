@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib.metadata import version
 
 import numpy as np
 import unicorn
+from numpy.typing import ArrayLike
 from unicorn import arm_const as arm
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
@@ -20,6 +22,7 @@ _RETURN = _FLASH_BYTES - 4
 _RAM, _RAM_BYTES, _STACK_BYTES = 0x2000_0000, 1 << 26, 1 << 16
 _STACK_TOP = _RAM + _STACK_BYTES - 64  # arguments go above it, and an overflow leaves the RAM
 _PAINT = b"\xa5\x5a\xc3\x3c"
+_THUMB_STATE = 1 << 24  # EPSR outside any IT block
 TIMEOUT_S = 60
 
 
@@ -32,13 +35,27 @@ class Recording:
     caller: str
     blocks: list[int] = field(default_factory=list)  # address << 32 | bytes
     stack_bytes: int = 0
+    misaligned: list[tuple[int, int, int]] | None = None  # place in `blocks`, address and size
+
+    @cached_property
+    def distinct(self) -> tuple[IntArray, IntArray]:
+        """The blocks without repeats, and the number among those of each one that ran."""
+        return np.unique(self.blocks, return_inverse=True)
 
     def instructions(self, functions: Sequence[str], glue: Sequence[str] = ()) -> IntArray:
-        """One row per call of `entry`: a column per function, then one for `entry` and `glue`.
+        """One row per call of `entry`: a column per function, then one for `entry` and `glue`."""
+        blocks, order = self.distinct
+        lengths = np.array([self._length(block >> 32, block & 0xFFFF) for block in blocks.tolist()])
+        return self.totals(lengths[order], functions, glue)
+
+    def totals(
+        self, costs: ArrayLike, functions: Sequence[str] = (), glue: Sequence[str] = ()
+    ) -> IntArray:
+        """Add up a cost for each block that ran, into the rows and columns of `instructions`.
 
         Any other function, such as a division helper, is charged to whichever called it.
         """
-        blocks, order = np.unique(self.blocks, return_inverse=True)
+        blocks, order = self.distinct
         starts = blocks >> 32
         columns = {name: column for column, name in enumerate(functions)}
         columns |= dict.fromkeys([self.entry, *glue], len(functions))
@@ -51,11 +68,10 @@ class Recording:
         owners = column[order]
         owners = owners[np.maximum.accumulate(np.where(owners >= 0, np.arange(len(owners)), 0))]
         calls = np.cumsum(starts[order] == self.program.functions[self.entry].start) - 1
-        lengths = np.array([self._length(block >> 32, block & 0xFFFF) for block in blocks.tolist()])
         width, counted = len(functions) + 2, calls >= 0
-        cells, weights = (calls * width + owners)[counted], lengths[order][counted]
+        cells, weights = (calls * width + owners)[counted], np.asarray(costs)[counted]
         totals = np.bincount(cells, weights, (calls[-1] + 1) * width)
-        return totals.astype(np.int64).reshape(-1, width)[:, :-1]
+        return np.rint(totals).astype(np.int64).reshape(-1, width)[:, :-1]
 
     def _length(self, address: int, size: int) -> int:
         """The instructions in a block. One that an IT block skips still counts, as on silicon."""
@@ -114,8 +130,11 @@ class Machine:
         return int(cpu.reg_read(arm.UC_ARM_REG_R0))
 
     @contextmanager
-    def recording(self, entry: str, caller: str) -> Iterator[Recording]:
-        """Record what runs inside the `with`, and the stack that `entry` needs."""
+    def recording(self, entry: str, caller: str, accesses: bool = False) -> Iterator[Recording]:
+        """Record what runs inside the `with`, and the stack that `entry` needs.
+
+        With `accesses`, the misaligned ones are recorded too, which is several times slower.
+        """
         cpu, recording = self._cpu, Recording(self._program, entry, caller)
         start, note = self._program.functions[entry].start, recording.blocks.append
         tops: set[int] = set()
@@ -130,6 +149,8 @@ class Machine:
                 end=start,
             ),
         ]
+        if accesses:
+            hooks.append(self._note_misaligned(recording))
         try:
             yield recording
         finally:
@@ -139,6 +160,25 @@ class Machine:
         stack = np.frombuffer(cpu.mem_read(_RAM, _STACK_BYTES), np.uint32)
         deepest = _RAM + 4 * int(np.argmax(stack != int.from_bytes(_PAINT, "little")))
         recording.stack_bytes = max(max(tops) - deepest, 0)
+
+    def _note_misaligned(self, recording: Recording) -> int:
+        """Add a hook on every access, and give its handle."""
+        cpu, blocks = self._cpu, recording.blocks
+        recording.misaligned = misaligned = []
+
+        @cache
+        def may_hold_an_it(block: int) -> bool:
+            return 0xBF in cpu.mem_read(block >> 32, block & 0xFFFF)[1::2]
+
+        def check(_: Uc, __: int, address: int, size: int, ___: int, ____: None) -> None:
+            if address % size:
+                misaligned.append((len(blocks) - 1, address, size))
+            # Before it calls this from inside an IT block, Unicorn 2.1 writes the block's state
+            # to xPSR. It never clears that, and the next basic block would run as if inside too.
+            if may_hold_an_it(blocks[-1]):
+                cpu.reg_write(arm.UC_ARM_REG_EPSR, _THUMB_STATE)
+
+        return int(cpu.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, check))
 
     def _where(self) -> str:
         address = self._cpu.reg_read(arm.UC_ARM_REG_PC)

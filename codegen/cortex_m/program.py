@@ -37,6 +37,7 @@ class Program:
     objects: dict[str, range]
     code_bytes: int
     constant_bytes: int
+    marks: dict[int, bool]  # the addresses at which instructions start (True), or data among them
 
     def sizes(self, without: str) -> tuple[int, int]:
         """Bytes of code and of constants, less the symbols whose names start with `without`."""
@@ -78,7 +79,10 @@ def _read(path: Path, compiler: str) -> Program:
         if elf.get_machine_arch() != "ARM" or not isinstance(table, SymbolTableSection):
             raise ELFError("it is for another processor, or has no symbols")
         symbols: dict[str, dict[str, range]] = {"STT_FUNC": {}, "STT_OBJECT": {}}
+        marks = {}
         for symbol in table.iter_symbols():
+            if symbol.name.startswith(("$t", "$d")):
+                marks[symbol["st_value"]] = symbol.name.startswith("$t")
             if (kind := symbol["st_info"]["type"]) in symbols:
                 start = symbol["st_value"] & ~(kind == "STT_FUNC")
                 symbols[kind][symbol.name] = range(start, start + symbol["st_size"])
@@ -98,4 +102,6 @@ def _read(path: Path, compiler: str) -> Program:
         got = elf.get_section_by_name(".got")
         offset_table = got["sh_addr"] if got else 0
     functions, objects = symbols["STT_FUNC"], symbols["STT_OBJECT"]
-    return Program(compiler, segments, variables, offset_table, functions, objects, code, constants)
+    return Program(
+        compiler, segments, variables, offset_table, functions, objects, code, constants, marks
+    )

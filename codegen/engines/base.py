@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from earsmith.codegen.costs import Multiplier, Timed
 from earsmith.codegen.engines.controls import Controlled
 from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
@@ -224,6 +225,10 @@ class Target(Engine):
     @abstractmethod
     def tools(self) -> dict[str, str]:
         """The "emulator" and the "compiler" on which the costs rest."""
+
+    def timer(self, multiplier: Multiplier = "fast") -> Timed | None:
+        """What counts this engine's cycles and proves its worst case, if its chip has that."""
+        return self if isinstance(self, Timed) else None
 
 
 def _is_row_of_words(values: object) -> bool:

@@ -1,11 +1,18 @@
 """The Cortex-M engines: the generated C, cross-compiled, under Unicorn."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
-from earsmith.codegen.cortex_m.machine import Machine
+from earsmith.codegen.cortex_m.cycles import CycleModel, cycle_model
+from earsmith.codegen.cortex_m.machine import Machine, Recording
 from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cortex_m.stopwatch import Stopwatch
+from earsmith.codegen.cortex_m.thumb import Code
+from earsmith.codegen.cortex_m.tick import Tick
+from earsmith.codegen.costs import Bound, Multiplier, Profile, Timed
 from earsmith.codegen.engines.base import (
     GLUE,
     Memory,
@@ -19,6 +26,7 @@ from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field, Readout
 
 _BATCH_TICKS = 256
@@ -27,7 +35,7 @@ _BATCH_TICKS = 256
 class CortexMEngine(Target):
     def __init__(self, core: str, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline, firmware.lasting)
-        self._prefix = firmware.prefix
+        self._core, self._prefix = core, firmware.prefix
         self._harness_run = f"{self._prefix}_harness_run"
         sources = firmware.c_test_bench
         public = _public_functions(sources, self._prefix)  # all are kept, so that all are counted
@@ -86,16 +94,28 @@ class CortexMEngine(Target):
         return split_record(record, watch)
 
     def profile(self, ticks: IntArray) -> dict[str, IntArray]:
-        names = [stage.name for stage in self.pipeline.stages]
-        functions = [f"{self._prefix}_{name}" for name in names]
+        return _by_stage(self.pipeline, [self.count(each) for each in self.record(ticks)])
+
+    def record(self, ticks: IntArray, accesses: bool = False) -> Iterator[Recording]:
+        """Process rows of samples, and give what ran in each batch of them."""
         entry = f"{self._prefix}_process_block"
-        glue, counts = [f"{self._prefix}_{name}" for name in ("run_blocks", "take_up")], []
         for first in range(0, len(ticks), _BATCH_TICKS):
-            with self._machine.recording(entry, self._harness_run) as recording:
+            with self._machine.recording(entry, self._harness_run, accesses) as recording:
                 self._run(ticks[first : first + _BATCH_TICKS], [])
-            counts.append(recording.instructions(functions, glue))
             self._stack_bytes = max(self._stack_bytes, recording.stack_bytes)
-        return dict(zip([*names, GLUE], np.concatenate(counts).T, strict=True))
+            yield recording
+
+    def count(self, recording: Recording) -> IntArray:
+        """The instructions in each tick: a column for each stage, and then one for the glue."""
+        functions = [f"{self._prefix}_{stage.name}" for stage in self.pipeline.stages]
+        glue = [f"{self._prefix}_{name}" for name in ("run_blocks", "take_up")]
+        return recording.instructions(functions, glue)
+
+    def timer(self, multiplier: Multiplier = "fast") -> "CortexMTimer | None":
+        if not (model := cycle_model(self._core, multiplier)):
+            return None
+        tick = Tick(self.pipeline, self._prefix, Code(self._program), self._state_bytes)
+        return CortexMTimer(self, tick, model)
 
     def memory(self) -> Memory:
         code, constants = self._program.sizes(without=f"{self._prefix}_harness_")
@@ -105,6 +125,36 @@ class CortexMEngine(Target):
 
     def tools(self) -> dict[str, str]:
         return {"emulator": Machine.NAME, "compiler": self._program.compiler}
+
+
+class CortexMTimer(Timed):
+    def __init__(self, engine: CortexMEngine, tick: Tick, model: CycleModel) -> None:
+        self._engine, self.tick, self._model = engine, tick, model
+        self.stopwatch = Stopwatch(tick.code, model)
+        # Misaligned accesses are learnt from one cycle of the schedule.
+        self._ticks_to_sample = tick.pipeline.cycle_ticks if model.splits_accesses else 0
+
+    @property
+    def cycle_model(self) -> str:
+        return self._model.description
+
+    def timed_profile(self, ticks: IntArray) -> Profile:
+        engine = self._engine
+        sampled, rest = np.split(ticks, [self._ticks_to_sample])
+        self._ticks_to_sample -= len(sampled)
+        counts, cycles = [], []
+        for recording in chain(engine.record(sampled, accesses=True), engine.record(rest)):
+            counts.append(engine.count(recording))
+            cycles.append(self.stopwatch.cycles(recording))
+        return Profile(_by_stage(engine.pipeline, counts), np.concatenate(cycles))
+
+    def bound(self) -> Bound:
+        return self.tick.bound(self._model)
+
+
+def _by_stage(pipeline: Pipeline, counts: list[IntArray]) -> dict[str, IntArray]:
+    names = [*(stage.name for stage in pipeline.stages), GLUE]
+    return dict(zip(names, np.concatenate(counts).T, strict=True))
 
 
 def _public_functions(sources: dict[str, str], prefix: str) -> list[str]:

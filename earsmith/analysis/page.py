@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from earsmith.analysis.timeline import Timeline
-from earsmith.codegen.budget import MEASURES, TOTAL
+from earsmith.codegen.budget import TOTAL
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stage import Field
 from earsmith.io.plotting import write_figure
@@ -46,7 +46,6 @@ def render(report: object, run: Timeline, figures: dict[str, Figure]) -> str:
         saturations=sum(each.saturations or 0 for each in run.headroom),
         settings=json.dumps(settings, indent=2, ensure_ascii=False),
         LISTED_EVENTS=LISTED_EVENTS,
-        MEASURES=MEASURES,
         TOTAL=TOTAL,
     )
     return page.encode(errors="replace").decode()  # a file's name may not be valid text

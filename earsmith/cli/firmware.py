@@ -127,21 +127,31 @@ def budget(
 
 
 def print_budget(result: "Budget", stages: bool) -> None:
-    from earsmith.codegen.budget import MEASURES, TOTAL
+    from earsmith.codegen.budget import TOTAL
+
+    def cell(block: str, measure: str, value: float) -> str:
+        shown = f"{value:.4f}" if isinstance(value, float) else str(value)
+        if (limit := result.limits.get(block, {}).get(measure)) is None:
+            return shown
+        return f"{shown} {'>' if value > limit else 'of'} {limit:g}"
 
     print(f"{result.target}: {result.unit} on {'; '.join(result.tools.values())}")
-    rows = [["block", *MEASURES, *result.total.by_space]]
+    rows = [["block", *result.measures, *result.total.by_space]]
     for name, cost in (result.blocks | {TOTAL: result.total}).items():
-        limits, cells = result.limits.get(name, {}), [name]
-        for measure in MEASURES:
-            value = getattr(cost, measure)
-            cells.append(f"{value:.4f}" if isinstance(value, float) else str(value))
-            if measure in limits:
-                cells[-1] += f" {'>' if value > limits[measure] else 'of'} {limits[measure]:g}"
-        rows.append([*cells, *map(str, cost.by_space.values())])
+        cells = [cell(name, measure, getattr(cost, measure)) for measure in result.measures]
+        rows.append([name, *cells, *map(str, cost.by_space.values())])
         if stages and name != TOTAL:
             blank = [""] * (len(rows[0]) - 2)
             rows += [[f"  {each}", f"{mips:.4f}", *blank] for each, mips in cost.stage_mips.items()]
     print_table(rows)
+    if result.bounds:
+        figures = (f"{name} {cell(TOTAL, name, value)}" for name, value in result.bounds.items())
+        print(f"The proven worst tick: {', '.join(figures)}.")
+    elif result.unbounded:
+        print(f"The worst tick is not proven: {result.unbounded}.")
+    if result.cycle_model:
+        print(f"Cycles are {result.cycle_model}.")
+    else:
+        print(f"{result.target} has no cycles and no proven worst case.")
     if not any(result.limits.values()):
         print(f"The design sets no limits for {result.target}.")

@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, create_model, field_validator, model_validator
 
-from earsmith.codegen.budget import TOTAL
+from earsmith.codegen.budget import BOUNDS, TOTAL
+from earsmith.codegen.costs import Multiplier
 from earsmith.codegen.prefix import check_prefix
 from earsmith.codegen.targets import TARGETS
 from earsmith.design.acoustic_settings import AcousticLimits, AudioSettings, Limit
@@ -24,6 +25,15 @@ class Limits(Section):
     mips_worst_frame: Limit = None
     words: Limit = None
     data_words: Limit = None
+    mhz: Limit = None
+    mips_bound: Limit = None
+    mhz_bound: Limit = None
+
+
+class ChipSettings(Section):
+    """What the maker of a chip has chosen, where that changes a cost."""
+
+    multiplier: Multiplier = "fast"  # of a Cortex-M0+: 1 cycle, or 32 for the small one
 
 
 class _Plugins(Section):
@@ -41,6 +51,7 @@ class Settings(_Plugins):
     prefix: str = "ha"
     audio: AudioSettings = AudioSettings()
     limits: AcousticLimits = AcousticLimits()
+    chip: ChipSettings = ChipSettings()
     budget: Budgets = Field(default_factory=dict)
 
     @property
@@ -56,6 +67,17 @@ class Settings(_Plugins):
             return check_prefix(prefix)
         except EarsmithError as error:
             raise ValueError(str(error)) from None
+
+    @model_validator(mode="after")
+    def _check_bounds_are_on_the_total(self) -> Self:
+        for target, blocks in self.budget.items():
+            for block, limits in blocks.items():
+                if block != TOTAL and any(getattr(limits, name) is not None for name in BOUNDS):
+                    raise ValueError(
+                        f"the worst case is proven for a whole tick; move the limit on it from "
+                        f"[budget.{target}.{block}] to [budget.{target}.{TOTAL}]"
+                    )
+        return self
 
     @model_validator(mode="after")
     def _check_blocks_are_there(self) -> Self:

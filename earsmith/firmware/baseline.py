@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from earsmith.codegen.budget import MEASURES, TOTAL
+from earsmith.codegen.budget import BOUNDS, MEASURES, TOTAL
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.files import StrPath, read_text
 
@@ -18,7 +18,8 @@ def tightened(
         saved_target = saved["target"]
         for block, costs in (saved["blocks"] | {TOTAL: saved[TOTAL]}).items():
             own = tight.setdefault(block, {})
-            for measure in MEASURES:
+            timed = ("mhz", *BOUNDS) if block == TOTAL else ("mhz",)  # a file need not have these
+            for measure in (*MEASURES, *(name for name in timed if name in costs)):
                 cost = float(costs[measure])
                 if not cost >= 0:
                     raise ValueError(cost)

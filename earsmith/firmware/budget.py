@@ -49,7 +49,8 @@ def budget(
     inputs = open_inputs(listed(audio) or _excerpts(rate_hz), rate_hz, channel, progress)
     streams = [chunks for _, chunks in inputs]
     firmware = design.firmware(compiler, cflags)
-    return costs.measure(firmware, target, streams, limits, design.pipeline_of)
+    multiplier = design.settings.chip.multiplier
+    return costs.measure(firmware, target, streams, limits, design.pipeline_of, multiplier)
 
 
 def _excerpts(rate_hz: int) -> list[AudioSource]:

@@ -1,5 +1,6 @@
 """Costs are exact counts of the targets' machine code, so the budgets are asserted here."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -83,6 +84,52 @@ def test_an_excess_names_the_block_the_limit_and_the_most_expensive_stages(speec
         f"Most expensive stages: {max(scene.stage_mips, key=scene.stage_mips.get)} ("
     )
     assert (by_words.block, by_words.measure, len(by_words.most_expensive)) == ("total", "words", 3)
+
+
+def test_cycles_and_bounds_lie_where_they_must(chip):
+    result = measured("hmm", chip)
+    total, printed = result.total, result.to_json()["total"]
+    if chip not in ("cortex-m0plus", "cortex-m4", "dsp56k"):
+        assert not {"mhz", "mips_bound", "mhz_bound"} & printed.keys()
+        return
+    assert total.mips < printed["mhz"] < printed["mhz_bound"]
+    assert total.mips_worst_frame <= printed["mips_bound"] <= 1.1 * total.mips_worst_frame
+    assert sum(cost.mhz for cost in result.blocks.values()) == pytest.approx(total.mhz, rel=0.03)
+    if chip == "dsp56k":
+        assert (total.mhz, total.mhz_bound) == pytest.approx((2 * total.mips, 2 * total.mips_bound))
+
+
+@pytest.mark.parametrize("measure", ["mhz", "mips_bound", "mhz_bound"])
+def test_cycles_and_bounds_are_limits(measure):
+    figure = getattr((result := measured("hmm", "cortex-m4")).total, measure)
+    assert replace(result, limits={"total": {measure: figure}})
+    design = earsmith.Design.load({"budget": {"cortex-m4": {"total": {measure: figure - 0.01}}}})
+    (excess,) = replace(result, limits=design.limits("cortex-m4")).excesses
+    assert str(excess).startswith(f"total is over budget: {measure} is {figure:g}")
+
+
+@pytest.mark.parametrize(
+    ("target", "limits", "message"),
+    [
+        ("cortex-m33", {"total": {"mhz": 3}}, "cortex-m33 has no cycles.*remove mhz"),
+        ("cortex-m4", {"frontend": {"mhz_bound": 3}}, r"to \[budget.cortex-m4.total\]"),
+    ],
+)
+def test_a_limit_that_could_not_be_checked_is_refused(target, limits, message):
+    with pytest.raises(earsmith.EarsmithError, match=message):
+        earsmith.budget(design={"budget": {target: limits}}, target=target)
+
+
+def test_the_design_chooses_the_multiplier_of_the_m0plus(speech):
+    fast, small = (
+        earsmith.budget(speech[:1024], design, target="cortex-m0plus")
+        for design in ({}, {"chip": {"multiplier": "small"}})
+    )
+    assert "the fast (1-cycle) multiplier" in fast.cycle_model
+    assert "the small (32-cycle) multiplier" in small.cycle_model
+    assert small.total.mips_bound == fast.total.mips_bound
+    assert small.total.mhz_bound > 2 * fast.total.mhz_bound
+    assert small.total.mhz > 2 * fast.total.mhz
 
 
 def test_profiling_in_pieces_counts_the_same(chip):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import earsmith
+from earsmith.firmware.baseline import tightened
 from support import cli
 
 
@@ -20,6 +21,21 @@ def test_the_same_costs_pass_and_one_more_word_fails(saved, tmp_path):
     (tmp_path / "earsmith.toml").write_text("")
     error = cli.earsmith("budget", "--baseline", baseline, status=1, stream="stderr", cwd=tmp_path)
     assert f"total is over budget: words is {words}, and the limit is {words - 1}" in error
+
+
+def test_cycles_and_bounds_are_held_if_they_were_saved(saved, tmp_path):
+    baseline, timed = tmp_path / "costs.json", {"mhz", "mips_bound", "mhz_bound"}
+    baseline.write_text(json.dumps(saved))
+    assert timed < tightened({}, baseline, "cortex-m4")["total"].keys()
+
+    def untimed(cost):
+        return {name: value for name, value in cost.items() if name not in timed}
+
+    blocks = {name: untimed(cost) for name, cost in saved["blocks"].items()}
+    baseline.write_text(json.dumps(saved | {"blocks": blocks, "total": untimed(saved["total"])}))
+    result = earsmith.budget(design={}, baseline=baseline)
+    assert result
+    assert list(result.limits["total"]) == ["mips", "mips_worst_frame", "words", "data_words"]
 
 
 def test_a_baseline_does_not_loosen_the_design(saved, tmp_path):
