@@ -6,7 +6,8 @@ import pytest
 import earsmith
 from earsmith.codegen.verify import edge_steps, edge_stream, verify
 from earsmith.fixedpoint import image
-from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.framing import MAX_WORDS, Verdict, frame, seal
+from earsmith.fixedpoint.pipeline import Side
 from support import programs
 from support.aids import ALGORITHMS, PROGRAMS, aid, hostile_image
 
@@ -35,20 +36,33 @@ def broken_images(pipeline):
     def changed(place, value, sealed):
         words = good.copy()
         words[place] = value
-        return image.seal(words[:-2]) if sealed else words
+        return seal(words[:-2]) if sealed else words
 
-    (matrix,) = (setting for setting in pipeline.settings if "matrix" in setting.name)
-    start = image.HEADER_WORDS + image.offsets(pipeline)[matrix]
+    def of(name, value):
+        (setting,) = (each for each in pipeline.settings if name in each.name)
+        return image.encode(pipeline, {setting.name: np.full(setting.values.size, value)})
+
+    contents, last = good[2:-2], image.records(pipeline)[-1]
     return [
         (good[:2], Verdict.WRONG_LENGTH),
         (good[:-1], Verdict.WRONG_LENGTH),
         (np.tile(good, 2), Verdict.WRONG_LENGTH),
         (changed(40, good[40] ^ 1, sealed=False), Verdict.CORRUPT),
         (changed(-1, good[-1] ^ 1, sealed=False), Verdict.CORRUPT),
-        (image.encode(aid(output_full_scale=125).pipeline), Verdict.OTHER_DESIGN),
-        (changed(-3, good[-3] + 1, sealed=True), Verdict.OUT_OF_RANGE),  # the ceiling
-        (changed(-3, 0, sealed=True), Verdict.OUT_OF_RANGE),
-        (changed(slice(start, start + 128), -4000, sealed=True), Verdict.OUT_OF_RANGE),
+        (np.full(len(good), -1, np.int16), Verdict.OTHER_DESIGN),  # erased flash
+        (image.encode(aid(algorithm="multiband").pipeline), Verdict.OTHER_DESIGN),
+        (frame(image.MAGIC, contents[:3]), Verdict.OTHER_DESIGN),  # no records
+        (frame(image.MAGIC, contents[:-1]), Verdict.OTHER_DESIGN),
+        (frame(image.MAGIC, contents[: -last.size - 2]), Verdict.OTHER_DESIGN),
+        (frame(image.MAGIC, np.r_[contents, 0]), Verdict.OTHER_DESIGN),
+        (frame(image.MAGIC, contents[:2]), Verdict.WRONG_LENGTH),
+        (frame(image.MAGIC, np.resize(contents, MAX_WORDS - 3)), Verdict.WRONG_LENGTH),
+        (changed(image.EAR_PLACE, 3, sealed=True), Verdict.OTHER_EAR),
+        (changed(image.EAR_PLACE, -1, sealed=True), Verdict.OTHER_EAR),
+        (of("ceiling", -2561), Verdict.OUT_OF_RANGE),
+        (of("gains_most", 9999), Verdict.OUT_OF_RANGE),
+        (of("fitted", 0), Verdict.OUT_OF_RANGE),
+        (of("matrix", -4000), Verdict.OUT_OF_RANGE),
     ]
 
 
@@ -105,11 +119,14 @@ def test_a_broken_image_is_refused_and_changes_nothing(target, speech):
 @pytest.mark.parametrize(
     ("good", "bad", "stage"),
     [
-        ("if (!ha_checksum_holds(image))", "if (0)", "loader"),
-        ("state->fitting[i] = image[HA_HEADER_WORDS + i];", "{}", "agc_law"),
+        ("return HA_FITTING_CORRUPT;", "", "load_fitting"),
+        ("state->fitting[i] = state->staged[i];", "{}", "agc_controls"),
+        ("return volume_db;", "return 0;", "set_volume"),
+        ("ha_mute(state, rest & HA_SAVED_MUTE);", "ha_mute(state, 0);", "agc_controls"),
+        ("15) + 1) >> 1), 32767)", "15) + 0) >> 1), 32767)", "process_q31"),
     ],
 )
-def test_verify_finds_a_loader_that_does_not_check_or_does_not_store(good, bad, stage):
+def test_verify_finds_a_fault_in_the_loader_a_control_or_the_codecs_entry(good, bad, stage):
     faulty = programs.planted(aid().firmware(), "ha.c", good, bad)
     assert verify(faulty, "host", [("edges", edge_steps(faulty.pipeline))]).mismatch.stage == stage
 
@@ -124,12 +141,16 @@ def test_every_single_bit_flip_is_refused():
             assert image.check(pipeline, words.view(np.int16)) is not Verdict.LOADED
 
 
-@pytest.mark.parametrize(
-    "other",
-    [{"max_output_db_spl": 110}, {"algorithm": "multiband"}, {"scene": True, "programs": PROGRAMS}],
-)
-def test_an_image_for_another_ceiling_algorithm_or_set_of_programs_is_refused(other):
-    assert image.check(aid().pipeline, image.encode(aid(**other).pipeline)) is Verdict.OTHER_DESIGN
+def test_every_engine_converts_another_builds_image_alike(target, speech):
+    """It has another calibration, a higher ceiling and fewer programs, and names the ear."""
+    made_for = aid("S2", True, 125, max_output_db_spl=110, programs={"speech_in_babble": -4})
+    design = aid(scene=True, programs=PROGRAMS, manual_programs={"music": 2}, ear="left")
+    left, right = (image.encode(made_for.pipeline, ear=ear) for ear in (Side.LEFT, Side.RIGHT))
+    steps = [[right], speech[:640], [left], speech[:640], [left], speech[:640]]
+    assert assert_same_steps(design, target, steps) == [Verdict.OTHER_EAR] + [Verdict.LOADED] * 2
+    engine, offsets = earsmith.open_engine(target, design.firmware()), "agc_gains.offsets_q8"
+    engine.require_fitting(), engine.load_fitting(left), engine.set_program("music")
+    assert (engine.process(speech[:64], [offsets]).trace[offsets] == 85).all()
 
 
 REFITS = """
@@ -171,8 +192,9 @@ def test_hostile_images_and_inputs_overflow_nothing(gcc, algorithm, build):
     for seed in range(150):
         words = hostile_image(pipeline, seed // 5)
         if seed % 5:  # four in five are cut or scribbled on, which leaves time for the glide
-            words[rng.integers(3, len(words), 3)] = rng.integers(-32768, 32768, 3)
-            words = image.seal(words[:-2]) if seed % 2 else words[: rng.integers(len(words))]
+            words[rng.integers(2, len(words), seed % 3)] = rng.integers(-32768, 32768, seed % 3)
+            cut = words[: rng.integers(len(words))]
+            words = [seal(words[:-2]), cut, frame(image.MAGIC, cut[2:])][rng.integers(3)]
         samples = edges[seed % 13][: 40 * 64]
         sent += [[len(words)], words, samples]
         expected.append([engine.load_fitting(words)])

@@ -12,7 +12,7 @@ from earsmith.fixedpoint.errors import ShapeError
 from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.shapes import ANY, shaped
 from earsmith.fixedpoint.stage import Schedule, Stage, Table
-from earsmith.fixedpoint.stages.program import Program
+from earsmith.fixedpoint.stages.controls import Controls
 from support.designs import signal
 
 for module in pkgutil.iter_modules(stages.__path__):
@@ -21,7 +21,7 @@ KINDS = {k.kind: k for k in Stage.__subclasses__() if k.__module__.startswith(st
 
 FOUR, BANDS, TICK = signal(4, 0, 9), signal(16, 0, 9000), signal(64, -9, 9)
 FLAG, LABEL = signal(None, 0, 1), signal(None, -1, 2)
-SELECTOR = Program("selector", Schedule(), LABEL, np.array([[0, 0], [1, 0], [2, 0]]), None)
+CONTROLS = Controls("controls", [], None, [])
 
 
 def small(*shape):
@@ -47,6 +47,7 @@ CASES = {
         {"source": [0], "gate": [0], "codebook": [1]},
     ),
     "context": ({"source": FOUR, "gains_q15": ones(8)}, {"source": [0], "gains_q15": [0]}),
+    "controls": ({"programs": ["one"], "automatic": FLAG, "voices": []}, {"automatic": [0]}),
     "contrast": ({"levels_q8": FOUR, "boosts_q8": ones(4)}, {"levels_q8": [0], "boosts_q8": [0]}),
     "dc_offset": ({"samples": TICK}, {"samples": [0]}),
     "deltas": ({"source": FOUR, "taps": small(3)}, {"taps": []}),
@@ -70,9 +71,9 @@ CASES = {
         {"excess_q8": [0], "slopes": [0, 1], "bounds_db": [0, 1]},
     ),
     "gain_mix": (
-        {"change_q8": FOUR, "base_db": small(4), "calibration_db": 0, "programs_db": small(2, 4)}
-        | {"selector": SELECTOR},
-        {"change_q8": [0], "base_db": [0], "programs_db": [1]},
+        {"change_q8": FOUR, "base_db": small(4), "calibration_db": 0, "programs_db": {}}
+        | {"controls": CONTROLS, "most_db": 0},
+        {"change_q8": [0], "base_db": [0]},
     ),
     "gaps": (
         {"sums_q8": signal(48, 0, 9), "loud": FLAG, "levels_q8": BANDS},
@@ -85,16 +86,16 @@ CASES = {
     ),
     "level_gate": ({"levels_q8": FOUR, "bands": range(4), "threshold_q8": 0}, {}),
     "limiter": (
-        {"source": TICK, "peaks": FOUR, "ceiling": 99, "output": Clock().output},
-        {"source": [0], "peaks": [0]},
+        {"source": TICK, "peaks": FOUR, "sound": FLAG, "ceiling": 99, "output": Clock().output},
+        {"source": [0], "peaks": [0], "sound": [0]},
     ),
     "logarithm": ({"source": FOUR, "exponent": FLAG}, {"exponent": [0]}),
     "lookup": ({"index": FLAG, "rows": ones(2, 3)}, {"index": [0], "rows": [0]}),
     "output": ({"source": TICK, "output": Clock().output}, {"source": [0]}),
     "pause": ({"levels_q8": BANDS}, {"levels_q8": [0]}),
     "program": (
-        {"label": LABEL, "actions": ones(3, 2), "before": None},
-        {"label": [0], "actions": [0, 1]},
+        {"label": LABEL, "programs": ones(3), "fallback": FLAG},
+        {"label": [0], "programs": [0], "fallback": [0]},
     ),
     "spectra": (
         {
@@ -126,13 +127,20 @@ CASES = {
     ),
     "curve": ({"source": FOUR, "points": Table("it", [1, 2], ""), "start": 0, "step_bits": 2}, {}),
 }
-ANY_INPUT_AND_NO_TABLE = {"decision", "delay", "dual_front_end", "flutter", "follower"}
+ANY_INPUT_AND_NO_TABLE = {
+    "by_program",
+    "decision",
+    "delay",
+    "dual_front_end",
+    "flutter",
+    "follower",
+}
 
 
 def build(kind, **changes):
     schedule = (
         {}
-        if kind in ("dc_offset", "fir", "limiter", "output", "true_peak")
+        if kind in ("controls", "dc_offset", "fir", "limiter", "output", "true_peak")
         else {"schedule": Schedule()}
     )
     return KINDS[kind]("it", **schedule, **CASES[kind][0] | changes)
@@ -170,8 +178,8 @@ def test_a_table_or_an_input_of_the_wrong_size_is_refused(kind):
         ("emissions", {"entries": 16 * ones(4, 3)}, "it_entries must stay within 0 to 15"),
         ("level_gate", {"bands": range(5)}, "the bands of it must stay within 0 to 3"),
         ("level_gate", {"bands": range(0)}, "one or more neighbours"),
-        ("program", {"actions": -2 * ones(3, 2)}, "a program in table it_actions"),
-        ("gain_mix", {"programs_db": small(1, 4)}, "the row of table it_programs_q8"),
+        ("program", {"programs": -ones(3)}, "a program in table it_programs"),
+        ("controls", {"programs": []}, "test.signal must stay within 0 to 0"),
         ("centroid", {"edges": [0, 1, 1, 2, 3]}, "it_edges must rise"),
         ("curve", {"points": Table("it", [1], "")}, "2 points or more"),
         ("curve", {"points": Table("it", ones(2, 2), "")}, "must be a list of numbers"),

@@ -8,6 +8,7 @@ from earsmith.fixedpoint.blocks.frontend import frontend
 from earsmith.fixedpoint.pipeline import Block
 from earsmith.fixedpoint.stage import EVERY_TICK
 from earsmith.fixedpoint.stages.addition import Addition
+from earsmith.fixedpoint.stages.by_program import ByProgram
 from earsmith.fixedpoint.stages.output import Output
 from support.aids import PROGRAMS, aid
 from support.designs import random_pipeline, shipped
@@ -18,8 +19,9 @@ def _chain():
     """It passes its input on."""
     front = frontend()
     total = Addition("total", EVERY_TICK, front.levels, front.levels)
+    constant = ByProgram("constant", 3, {})
     closing = [Output("audio_output", front.input, front.clock.output)]
-    return Firmware(replace(front, blocks=(Block("chain", [total], closing=closing),)))
+    return Firmware(replace(front, blocks=(Block("chain", [total, constant], closing=closing),)))
 
 
 DESIGNS = {

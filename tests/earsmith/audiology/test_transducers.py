@@ -10,7 +10,7 @@ from earsmith.audiology.acoustics import threshold_db_spl
 from earsmith.audiology.transducers import Response
 from earsmith.auditory import listening
 from earsmith.blocks.agc.spec import fitting_of
-from earsmith.fixedpoint import image
+from earsmith.fixedpoint.framing import Verdict
 from support.aids import ALGORITHMS, amplified, tone
 from support.transducers import MEMS, RECEIVERS, audio, gain_db, peak_db_spl, through
 
@@ -119,16 +119,15 @@ def test_a_fitting_loads_only_with_the_responses_that_it_was_made_for():
         return earsmith.open_engine("sim", aid(loaded_into).firmware()).load_fitting(words)
 
     relative = {hz: db + 38 for hz, db in MEMS.items()}
-    assert verdict(audio(), audio(microphone_response=relative)) == image.Verdict.LOADED
-    assert verdict({"receiver_response": {500: 103, 2000: 103}}, {}) == image.Verdict.LOADED
-    # None of these changes the limiter's threshold, which the hash covers anyway.
+    assert verdict(audio(), audio(microphone_response=relative)) == Verdict.LOADED
+    assert verdict({"receiver_response": {500: 103, 2000: 103}}, {}) == Verdict.LOADED
     dipped = {"receiver_response": {1000: 0, 4000: 0, 6000: -1}}
     for one, other in [
         ({"microphone_response": MEMS}, {}),
         ({}, dipped),
         (dipped, {"microphone_response": dipped["receiver_response"]}),
     ]:
-        assert verdict(one, other) == image.Verdict.OTHER_DESIGN
+        assert verdict(one, other) == Verdict.OTHER_DESIGN
 
 
 def test_the_model_has_the_response_however_the_sound_is_cut():

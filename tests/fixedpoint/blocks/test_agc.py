@@ -8,7 +8,7 @@ from benchmarks import agc as acceptance
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8
-from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.framing import Verdict
 from support.aids import ALGORITHMS, PROGRAMS, aid, amplified, level_db_spl, tone
 
 ACCEPTED = {

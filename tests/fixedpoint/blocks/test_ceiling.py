@@ -12,9 +12,10 @@ from earsmith.audiology.audiogram import STANDARD_DB_HL
 from earsmith.blocks.agc.rules import RULES
 from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.fixedpoint import image
-from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.framing import Verdict
 from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.stages import true_peak as detector
+from earsmith.fixedpoint.stages.controls import Sound
 from earsmith.fixedpoint.stages.limiter import DELAY, Limiter
 from earsmith.fixedpoint.stages.true_peak import SPAN, TruePeak
 from support import designs
@@ -118,9 +119,10 @@ def test_the_worst_inputs_reach_almost_to_the_ceiling_in_the_integer_limiter(tim
         level * np.r_[np.zeros(SPAN - detector.LOOK_AHEAD), worst, np.zeros(DELAY + 3 * SPAN)]
     )
     (readings,) = designs.run_stage(peaks, line)
-    (output,) = designs.run_stage(
-        Limiter("it", source, peaks.peaks, CEILING, Clock().output), line, readings
+    limiter = Limiter(
+        "it", source, peaks.peaks, designs.signal(None, 0, 3), CEILING, Clock().output
     )
+    (output,) = designs.run_stage(limiter, line, readings, [Sound.ON] * len(readings))
     assert -0.6 < over_db(output.ravel()) <= 0
 
 
@@ -231,7 +233,7 @@ def test_a_loud_start_after_a_corrupt_fitting_keeps_the_ceiling(algorithm):
     design = aid("N5", algorithm=algorithm, max_output_db_spl=100)
     engine, output = earsmith.open_engine("sim", design.firmware()), design.pipeline.output
     words = image.encode(design.pipeline)
-    words[-3] = 32767  # the ceiling
+    words[-3] = 32767
     assert engine.load_fitting(words) is Verdict.CORRUPT
     peak = np.abs(engine.process(tone(2000, 90, 0.5), [output]).trace[output].astype(int)).max()
     assert 10 ** (-2 / 20) < peak / (32768 * 2**0.5 * 10 ** ((100 - 120) / 20)) <= 1

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from earsmith.fixedpoint.ops import exp2_q14
+from earsmith.fixedpoint.stages.controls import Sound
 from earsmith.fixedpoint.stages.limiter import DELAY, UNITY_Q15
 from earsmith.fixedpoint.stages.true_peak import SPAN, UNIT_Q8
 from support.bench import around, bench, grid, rails
 
 LIMITER = bench("agc_limiter")
 STAGE = LIMITER.stage
-THRESHOLD, SATURATED = STAGE.threshold.high, STAGE.peaks.high
+CEILING_Q8, SATURATED = int(STAGE.ceiling_q8.values[0]), STAGE.peaks.high
+THRESHOLD = exp2_q14(CEILING_Q8) - STAGE.rounding
+ON = {"sound": Sound.ON}
 
 
 def loudest(peaks):
@@ -20,7 +24,7 @@ def ticks(peaks, shape):
     spans = np.trunc(np.repeat(loudest(peaks), SPAN) * shape).astype(int)
     source = np.pad(spans[DELAY - SPAN :], (0, DELAY - SPAN))
     rows = zip(np.reshape(peaks, (-1, 4)), source.reshape(-1, 64), strict=True)
-    return [{"peaks": four, "source": samples} for four, samples in rows]
+    return [{"peaks": four, "source": samples} | ON for four, samples in rows]
 
 
 def test_the_gain_runs_straight_between_joins_that_both_spans_allow():
@@ -50,8 +54,21 @@ def test_a_reading_of_one_over_the_threshold_is_the_first_to_lower_the_gain():
 
 
 def test_a_saturated_reading_mutes_and_the_gain_returns_from_nothing():
-    gains_q15 = LIMITER.simulate([{"peaks": SATURATED}, {"peaks": 0}, *[{}] * 70])["gain_q15"]
+    gains_q15 = LIMITER.simulate([ON | {"peaks": SATURATED}, {"peaks": 0}, *[{}] * 70])["gain_q15"]
     assert (gains_q15[0], gains_q15[-1]) == (0, UNITY_Q15)
+
+
+def test_mute_lets_the_gain_down_to_nothing_within_29_ticks():
+    gains_q15 = LIMITER.simulate([{"sound": Sound.MUTED, "peaks": 0}, *[{}] * 28])["gain_q15"][:, 0]
+    assert gains_q15[0] > 0.85 * UNITY_Q15
+    assert (np.diff(gains_q15) <= 0).all()
+    assert gains_q15[-1] == 0
+
+
+def test_every_ceiling_gives_the_same_threshold_everywhere(engine):
+    ceilings_q8 = range(STAGE.ceiling_q8.low, STAGE.ceiling_q8.high + 1, 7)
+    steps = grid(ceiling_q8=ceilings_q8, peaks=[16384], sound=[Sound.ON])
+    assert LIMITER.mismatch(engine, steps) is None
 
 
 def at_each_comparison():
@@ -59,10 +76,11 @@ def at_each_comparison():
     steps = grid(
         held=[0],
         source=[0],
-        threshold=[1, 2, THRESHOLD],
-        peaks=[0, 1, 2, 3, *around(THRESHOLD, 2 * THRESHOLD, SATURATED - 1)],
+        sound=list(Sound)[::-1],
+        ceiling_q8=[STAGE.ceiling_q8.low, CEILING_Q8],
+        peaks=[0, *around(12), *around(THRESHOLD, 2 * THRESHOLD, SATURATED - 1)],
         allowed_q15=[0, UNITY_Q15],
-        gain_q15=[0, UNITY_Q15],
+        gain_q15=[0, 32, 34, UNITY_Q15],
     )
     # A gain of 15887 is released to a half, which is what twice the threshold allows.
     return steps + grid(
@@ -78,10 +96,10 @@ def test_boundary_values(engine):
     peaks = np.ravel([(0, a, b, b) for a in readings for b in readings])
     shapes = [1, -1, np.random.default_rng(0).uniform(-1, 1, len(peaks) * SPAN)]
     steps = at_each_comparison() + grid(held=around(0), peaks=[0], gain_q15=[0, 1])
-    for threshold in rails(STAGE.threshold):
+    for ceiling_q8 in (*rails(STAGE.ceiling_q8), CEILING_Q8):
         for shape in shapes:
             first, *rest = ticks(peaks, shape)
-            steps += [first | {"threshold": threshold, "held": 0}, *rest]
+            steps += [first | {"ceiling_q8": ceiling_q8, "held": 0}, *rest]
     for reading in readings:  # from full gain
         for shape in (1, -1):
             start = {"held": 0, "gain_q15": UNITY_Q15, "allowed_q15": UNITY_Q15}
@@ -93,7 +111,7 @@ def test_boundary_values(engine):
     ("engine", "good", "bad"),
     [
         ("host", "peak < saturated", "peak <= saturated"),
-        ("host", "(first_q15 >> HA_", "((first_q15 + 1) >> HA_"),
+        ("host", "(first_q15 * rate_q15)", "((first_q15 + 1) * rate_q15)"),
         ("dsp56k", "jle     <ha_agc_limiter_allowed", "jlt     <ha_agc_limiter_allowed"),
         ("dsp56k", "jge     <ha_agc_limiter_allowed", "jgt     <ha_agc_limiter_allowed"),
     ],

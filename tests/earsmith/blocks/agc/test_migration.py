@@ -9,8 +9,7 @@ import pytest
 
 import earsmith
 from earsmith.blocks.agc.image_file import read_image
-from earsmith.fixedpoint import image
-from earsmith.fixedpoint.image import Verdict
+from earsmith.fixedpoint.framing import Verdict, seal
 from support import cli
 from support.aids import aid, amplified, pcm, third_octaves_db_spl, tone, true_peak
 
@@ -53,7 +52,7 @@ def test_an_image_of_this_release_is_left_as_it_is():
 def with_words(changes):
     words = read_image(S1)
     words[list(changes)] = list(changes.values())
-    return image.seal(words[:-2])
+    return seal(words[:-2])
 
 
 def test_a_lowered_ceiling_carries_over_and_holds_for_the_waveform():

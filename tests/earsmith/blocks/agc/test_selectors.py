@@ -10,9 +10,9 @@ def test_only_a_momentary_label_may_step_the_volume_even_without_scores():
     def selectors(momentary):
         classifier = Classifier(("clap",), signal(None, -1, 0), momentary=momentary)
         settings = AgcSettings(audiogram="N3", volume={"clap": 3})
-        return settings._selectors([Block("own", (), classifier)])
+        return settings.selectors([Block("own", (), classifier)], {})
 
     (selector,) = selectors(momentary=True)
-    assert [step_db for _, step_db in selector.actions] == [3]
+    assert selector.steps_db == {"clap": 3}
     with pytest.raises(EarsmithError, match="would step the volume again"):
         selectors(momentary=False)
