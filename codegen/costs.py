@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 
+GLUE = "glue"  # the cost of a tick that belongs to no stage
 Multiplier: TypeAlias = Literal["fast", "small"]  # a Cortex-M0+ is built with one or the other
 
 

@@ -15,8 +15,7 @@ from earsmith.codegen.cortex_m.flow import Flow
 from earsmith.codegen.cortex_m.state import Cell, Flags, State
 from earsmith.codegen.cortex_m.thumb import LR, PC, REGISTERS, SP, Code, Instruction
 from earsmith.codegen.cortex_m.values import Value, constant
-from earsmith.codegen.costs import UnboundedError
-from earsmith.codegen.engines.base import GLUE
+from earsmith.codegen.costs import GLUE, UnboundedError
 
 STACK = range(0x3000_0000, 0x3010_0000)
 MOST_TRIPS = 1024  # of a loop that data may end

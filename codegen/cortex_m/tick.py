@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from earsmith.codegen.cortex_m.cycles import CycleModel
 from earsmith.codegen.cortex_m.proof import Prover, Worst
 from earsmith.codegen.cortex_m.thumb import Code
-from earsmith.codegen.costs import Bound, UnboundedError
-from earsmith.codegen.engines.base import GLUE
+from earsmith.codegen.costs import GLUE, Bound, UnboundedError
 from earsmith.fixedpoint.pipeline import Pipeline
 
 _INPUT, _OUTPUT, _STATE = 0x2000_0000, 0x2001_0000, 0x2002_0000

@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from earsmith.codegen.costs import GLUE as GLUE
 from earsmith.codegen.costs import Multiplier, Timed
 from earsmith.codegen.engines.controls import Controlled
 from earsmith.fixedpoint.commands import Call
@@ -18,7 +19,6 @@ from earsmith.fixedpoint.framing import MAX_WORDS
 from earsmith.fixedpoint.pipeline import INIT_EAR, Pipeline
 from earsmith.fixedpoint.stage import Field, Readout
 
-GLUE = "glue"  # the cost of a tick that belongs to no stage
 _CLOSING_SAMPLES = 2**14  # about a second, which is more than a keyword takes to be decided
 
 Watched = TypeVar("Watched", bound=Field | str)
