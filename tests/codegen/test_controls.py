@@ -29,7 +29,9 @@ def steps_for(pipeline):
     ]
     images = st.integers(0, 999).map(lambda seed: hostile_image(pipeline, seed))
     loads = images.map(lambda words: Call("load_fitting", image=words))
-    return st.lists(st.one_of(st.one_of(calls), loads, st.sampled_from(SOUNDS)), min_size=6, max_size=30)
+    return st.lists(
+        st.one_of(st.one_of(calls), loads, st.sampled_from(SOUNDS)), min_size=6, max_size=30
+    )
 
 
 def heard(engine, *steps):
