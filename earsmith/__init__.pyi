@@ -11,8 +11,8 @@ from .auditory.ear import Ear as Ear
 from .auditory.recogniser import Recogniser as Recogniser
 from .auditory.table import phone_table as phone_table
 from .auditory.training import train_recogniser as train_recogniser
-from .blocks.agc.fit import fit as fit
 from .blocks.agc.migration import convert_fitting as convert_fitting
+from .blocks.agc.pair import fit as fit
 from .blocks.keyword.enrolment.enroll import enroll as enroll
 from .blocks.keyword.evaluation.evaluate import evaluate_keyword as evaluate_keyword
 from .blocks.keyword.model import KeywordModel as KeywordModel

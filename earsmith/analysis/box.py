@@ -19,8 +19,8 @@ from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.true_peak import TruePeakMeter
 from earsmith.audiology.transducers import Transducers
 from earsmith.blocks.agc.spec import AgcSettings, fitting_of
-from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import one_ear
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ
 from earsmith.fixedpoint.errors import EarsmithError
@@ -77,6 +77,7 @@ class Measurement(Plotted):
     program: str | None = None  # None for the fitting alone
     ceiling_db_spl: float | None = None
     allowed: dict[str, float] = field(default_factory=dict)  # the design's [limits]
+    ear: str | None = None  # the side, if it was chosen from a design for both
 
     def __bool__(self) -> bool:
         return not self.excesses
@@ -149,6 +150,7 @@ class Measurement(Plotted):
         curves = {name: curve for name, curve in vars(self).items() if isinstance(curve, dict)}
         del curves["allowed"]
         return {
+            **({"ear": self.ear} if self.ear else {}),
             "program": self.program,
             **{name: rounded(value) for name, value in figures.items()},
             **{name: {str(x): rounded(y) for x, y in c.items()} for name, c in curves.items()},
@@ -255,12 +257,11 @@ def _one_period(samples: float) -> FloatArray:
 
 
 def _simulated(design: Design, program: str | None) -> Aid:
-    firmware = replace(design.firmware(), pipeline=holding(design, program))
-    output = firmware.pipeline.output
+    power_on, output = holding(design.pipeline, program), design.pipeline.output
 
     def play(sound: FloatArray) -> FloatArray:
         samples = to_pcm(np.pad(sound, (0, -len(sound) % TICK_SAMPLES)) * 32768)
-        trace = open_engine("sim", firmware).process(samples, [output]).trace
+        trace = power_on().process(samples, [output]).trace
         return np.asarray(trace[output].ravel()[: len(sound)] / 32768)
 
     return play
@@ -275,16 +276,19 @@ def _unexpanded(design: Design) -> Design:
 def measure(
     design: DesignSource = None,
     *,
+    ear: str | None = None,
     program: str | None = None,
     aid: Aid | None = None,
     progress: Progress | None = None,
 ) -> Measurement:
     """Measure the design in the integer simulator, or else `aid` between its transducers.
 
-    The design has its fitting alone, or the `program` of that label, throughout.
+    The design has its fitting alone, or the `program` of that name, throughout. One that is for
+    both ears needs `ear`.
     `aid` takes floats with a full scale of 1, starts afresh at each call, and returns as many.
     """
-    design = Design.load(design)
+    whole = Design.load(design)
+    design = one_ear(whole, ear)
     device, rate_hz = design.transducers, design.pipeline.sample_rate_hz
     if aid is None and not design.table(AgcSettings):
         raise EarsmithError(
@@ -331,4 +335,5 @@ def measure(
         program=program,
         ceiling_db_spl=fitting.max_output_db_spl if (fitting := fitting_of(design)) else None,
         allowed=design.settings.limits.given(),
+        ear=str(ear).lower() if whole.ears else None,
     )

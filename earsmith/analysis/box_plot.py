@@ -10,7 +10,8 @@ from earsmith.io.plotting import PALETTE, at_least, frequency_axis, new_figure
 
 def plot(result: box.Measurement) -> Figure:
     program = f", in the program {result.program}" if result.program else ""
-    title = f"Simulated test box, with tones{program}. Delay: {result.delay_ms:.2f} ms. "
+    ear = f", {result.ear} ear" if result.ear else ""
+    title = f"Simulated test box{ear}, with tones{program}. Delay: {result.delay_ms:.2f} ms. "
     title += f"Equivalent input noise: {result.equivalent_input_noise_db_spl:.1f} dB SPL"
     figure, panels = new_figure(title, 2, 3, size_inches=(13, 7.5))
     loudest, gains, curve, attack, release, distortion = panels

@@ -13,6 +13,7 @@ from earsmith.blocks.agc.spec import AgcSettings
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Event
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import one_ear
 from earsmith.fixedpoint.blocks.auditory_scale import KNOTS_HZ
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, signed_bits
@@ -23,6 +24,7 @@ from earsmith.fixedpoint.stages.two_source import FULL_FOCUS_Q15, TwoSource
 from earsmith.io.plotting import Plotted
 from earsmith.io.progress import Progress, reporting
 from earsmith.recordings.audio import AudioSource, AudioStream
+from earsmith.recordings.stereo import channel_for
 
 COLUMNS = 1200  # at most
 FRAME_SAMPLES = 4 * TICK_SAMPLES
@@ -74,23 +76,30 @@ class Timeline(Plotted):
     excerpt: tuple[IntArray, IntArray]  # input and output samples
     limiting: Limiting | None  # None without an AGC, as is the next
     peak_db_spl: float | None  # the output's true peak, as the level of a sine with that peak
+    ear: str | None = None  # the side, if it was chosen from a design for both
 
 
 def timeline(
     audio: AudioSource,
     design: DesignSource = None,
     *,
+    ear: str | None = None,
     sample_rate_hz: int | None = None,
     channel: int | None = None,
     excerpt_start_s: float = 0,
     progress: Progress | None = None,
 ) -> Timeline:
-    """Run the simulator on a file or an array, and keep what can be drawn and a minute to hear."""
-    design = Design.load(design)
+    """Run the simulator on a file or an array, and keep what can be drawn and a minute to hear.
+
+    A design for both ears needs `ear`, which hears the channel that `run` would play to it.
+    """
+    whole = Design.load(design)
+    design, side = one_ear(whole, ear), str(ear).lower() if whole.ears else None
     pipeline, device = design.pipeline, design.transducers
     rate_hz = pipeline.sample_rate_hz
     if isinstance(audio, str) and audio == "-":
         raise EarsmithError("standard input cannot be drawn; save the audio as a file first")
+    channel = channel_for(side, audio, channel) if side else channel
     stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
     total = stream.length()
     if total < 2 * FRAME_SAMPLES:
@@ -161,6 +170,7 @@ def timeline(
         excerpt=(excerpt[0], excerpt[1]),
         limiting=limiter.result(times_s) if limiter else None,
         peak_db_spl=meter.level_db + scale_out_db if limiter else None,
+        ear=side,
     )
 
 

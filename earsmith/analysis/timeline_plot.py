@@ -1,6 +1,6 @@
 """A run over time: the sound, what each classifier made of it, and what the AGC did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
 from pathlib import PurePath
@@ -26,17 +26,17 @@ _DASHES = "-", "--", "-.", ":"
 _RANGE_DB = 70
 
 
-def plot(run: Timeline) -> Figure:
-    """Everything on one time axis."""
-    return _stack(run, shortened(PurePath(run.file).name, 80), _sound(run) + _agc(run))
+def plot(*runs: Timeline) -> Figure:
+    """Everything on one time axis, with a column for each ear."""
+    return _stack(runs, shortened(PurePath(runs[0].file).name, 80), _sound(runs[0]) + _agc(runs[0]))
 
 
 def plot_sound(run: Timeline) -> Figure:
-    return _stack(run, "", _sound(run))
+    return _stack([run], "", _sound(run))
 
 
 def plot_agc(run: Timeline) -> Figure:
-    return _stack(run, "", _agc(run))
+    return _stack([run], "", _agc(run))
 
 
 def plot_state_plane(run: Timeline) -> Figure:
@@ -68,15 +68,19 @@ def _agc(run: Timeline) -> list[_Panel]:
     return panels if run.states_db is None else [*panels, (1.3, _states), (0.9, _focus)]
 
 
-def _stack(run: Timeline, title: str, panels: list[_Panel]) -> Figure:
+def _stack(runs: Sequence[Timeline], title: str, panels: list[_Panel]) -> Figure:
     heights = [height for height, _ in panels]
-    size_inches = 11, sum(heights) + 0.8
-    figure, rows = new_figure(
-        title, len(panels), size_inches=size_inches, sharex=True, height_ratios=heights
+    size_inches = 2 + 9 * len(runs), sum(heights) + 0.8
+    figure, every = new_figure(
+        title, len(panels), len(runs), size_inches=size_inches, sharex=True, height_ratios=heights
     )
-    for axes, (_, draw) in zip(rows, panels, strict=True):
-        draw(axes, run)
-    rows[-1].set(xlabel="Time (s)", xlim=(0, run.seconds))
+    for column, run in enumerate(runs):
+        rows = every[column :: len(runs)]
+        for axes, (_, draw) in zip(rows, panels, strict=True):
+            draw(axes, run)
+        if run.ear:
+            rows[0].set_title(f"{run.ear.capitalize()} ear")
+        rows[-1].set(xlabel="Time (s)", xlim=(0, run.seconds))
     figure.align_ylabels()
     return figure
 

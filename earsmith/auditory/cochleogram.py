@@ -74,6 +74,7 @@ def cochleograms(
     audiogram: AudiogramSource = None,
     *,
     design: DesignSource = None,
+    ear: str | None = None,
     db_spl: float = NORMAL_DB_SPL,
     start_s: float = 0,
     seconds: float = 3,
@@ -82,14 +83,14 @@ def cochleograms(
 ) -> Cochleograms:
     """An excerpt, played at `db_spl`. The loss is `audiogram`, else the design's, else the paper's.
 
-    Only a `design` that is given adds the aided ear.
+    Only a `design` that is given adds the aided ear. One for both ears needs `ear`.
     """
     if not (0 <= start_s < np.inf and MIN_S <= seconds <= MAX_S):
         raise EarsmithError(
             f"cannot draw {seconds:g} s from {start_s:g} s on; "
             f"start at 0 s or later, and draw {MIN_S} to {MAX_S} s"
         )
-    listeners = Listeners.open(audiogram, design)
+    listeners = Listeners.open(audiogram, design, ear)
     stream = AudioStream(audio, source_rate_hz=sample_rate_hz, channel=channel)
     first, end = (round(time_s * stream.rate_hz) for time_s in (start_s, start_s + seconds))
     excerpt = np.empty(0, np.int16)

@@ -74,6 +74,7 @@ def compare_listeners(
     design: DesignSource = None,
     *,
     audiogram: AudiogramSource = None,
+    ear: str | None = None,
     model: RecogniserSource = "normal",
     levels_db_spl: Sequence[float] = (),
     channel: int | None = None,
@@ -82,7 +83,7 @@ def compare_listeners(
     """Play the test split, or one recording, to a normal ear, and to an impaired one with and
     without the design's aid. One recogniser, `model`, listens behind all three.
 
-    The levels default to soft, normal and loud speech.
+    The levels default to soft, normal and loud speech. A design for both ears needs `ear`.
     """
     levels = sorted(set(levels_db_spl) or LEVELS_DB_SPL)
     for level in levels:
@@ -90,7 +91,7 @@ def compare_listeners(
     recogniser = Recogniser.load(model)
     if recogniser.hearing == "mel":
         raise EarsmithError("a mel recogniser cannot listen through an ear; name another")
-    listeners = Listeners.open(audiogram, Design.load(design))
+    listeners = Listeners.open(audiogram, Design.load(design), ear)
     speech = [(each, each.segments_in(recogniser.phones)) for each in read_speech(data, channel)]
 
     squares: dict[tuple[float, str], list[float]] = defaultdict(list)

@@ -1,16 +1,18 @@
 """The three ways to hear a sound: with a normal ear, an impaired one, and through an aid."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 import numpy as np
 
 from earsmith.audiology.audiogram import Audiogram
 from earsmith.audiology.audiogram import AudiogramSource as GivenAudiogram
+from earsmith.audiology.audiogram import Ear as Side
 from earsmith.auditory.ear import Ear
 from earsmith.auditory.sound import FRAME_SAMPLES, features
 from earsmith.blocks.agc.spec import fitting_of
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import one_ear
 from earsmith.firmware.run import run
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import FloatArray
@@ -33,11 +35,16 @@ class Listeners:
     aid: Design | None = None
 
     @classmethod
-    def open(cls, audiogram: AudiogramSource = None, design: DesignSource = None) -> Self:
-        """The loss is `audiogram`, else the design's, else the paper's. No design means no aid."""
-        if audiogram is not None and not isinstance(audiogram, Audiogram):
-            audiogram = Audiogram.load(audiogram)
-        aid = None if design is None else Design.load(design)
+    def open(
+        cls, audiogram: AudiogramSource = None, design: DesignSource = None, ear: str | None = None
+    ) -> Self:
+        """The loss is `audiogram`, else the design's, else the paper's. No design means no aid.
+
+        `ear` chooses from a design, and from an audiogram's file, that has both.
+        """
+        if audiogram is not None and (ear or not isinstance(audiogram, Audiogram)):
+            audiogram = Audiogram.load(audiogram, cast("Side | None", ear))
+        aid = None if design is None else one_ear(Design.load(design), ear)
         if aid:
             origin = aid.path or "the design"
             if not (fitting := fitting_of(aid)):

@@ -11,6 +11,7 @@ import earsmith
 from earsmith.cli.common import (
     ChannelOption,
     DesignOption,
+    EarOption,
     JsonOption,
     note,
     print_table,
@@ -93,14 +94,15 @@ def measure(
     as_json: JsonOption = False,
     program: Annotated[
         str | None,
-        typer.Option(metavar="LABEL", help="Hold this program. Default: the fitting alone."),
+        typer.Option(metavar="NAME", help="Hold this program. Default: the fitting alone."),
     ] = None,
+    ear: EarOption = None,
 ) -> None:
     """Measure the design with tones, in a simulated test box. Exits 1 beyond its limits."""
     loaded = earsmith.Design.load(design)
     _check_outputs(output, [*loaded.files])
     with progress_bar("measuring") as progress:
-        result = earsmith.measure(loaded, program=program, progress=progress)
+        result = earsmith.measure(loaded, ear=ear, program=program, progress=progress)
     if not as_json:
         _print_measurement(result, loaded.transducers.are_flat)
     _deliver(result, output, as_json)
@@ -208,7 +210,8 @@ def _print_measurement(result: "Measurement", is_flat: bool) -> None:
 
     setting = f"in the program {result.program}" if result.program else "at the fitted gain"
     transducers = "with flat transducers" if is_flat else "through the design's transducers"
-    print(f"In the manner of ANSI S3.22, {setting}, {transducers}.\n")
+    ear = f"the {result.ear} ear " if result.ear else ""
+    print(f"In the manner of ANSI S3.22, {ear}{setting}, {transducers}.\n")
     rows = [
         ["OSPL90, maximum", _number(result.max_ospl90_db_spl), "dB SPL"],
         ["OSPL90, HFA", _number(result.hfa_ospl90_db_spl), "dB SPL"],

@@ -26,6 +26,9 @@ ChannelOption: TypeAlias = Annotated[
     int | None,
     typer.Option(metavar="N", help="Read only this channel, from 1. Default: the live ones' mean."),
 ]
+EarOption: TypeAlias = Annotated[
+    str | None, typer.Option("--ear", help="left or right, if the design is for both.")
+]
 PersonOption: TypeAlias = Annotated[
     str | None, typer.Option(help="A name or an ID, if the file holds several people.")
 ]

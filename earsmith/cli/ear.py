@@ -21,6 +21,7 @@ from earsmith.io.plotting import check_picture, save_figure
 
 if TYPE_CHECKING:
     from earsmith.audiology.audiogram import Audiogram, Ear
+    from earsmith.design import Design
 
 app = typer.Typer(help="Listen through a model of the ear.", no_args_is_help=True)
 
@@ -32,7 +33,7 @@ AudiogramOption: TypeAlias = Annotated[
     typer.Option(metavar="NAME", help="N1 to N7, S1 to S3, or a file. Default: the design's."),
 ]
 SideOption: TypeAlias = Annotated[
-    str | None, typer.Option("--ear", help="left or right, if the file holds both.")
+    str | None, typer.Option("--ear", help="left or right, if the file or the design has both.")
 ]
 LevelOption: TypeAlias = Annotated[float, typer.Option(help="The overall level, in dB SPL.")]
 StepsOption: TypeAlias = Annotated[
@@ -64,8 +65,9 @@ def plot(
     check_picture(output, [audio, audiogram, *(aid.files if aid else ())])
     heard = earsmith.cochleograms(
         audio,
-        _audiogram(audiogram, side, person, date),
+        _audiogram(audiogram, side, person, date, aid),
         design=aid,
+        ear=side if aid and aid.ears else None,
         db_spl=level,
         start_s=start,
         seconds=seconds,
@@ -142,7 +144,8 @@ def compare(
         result = earsmith.compare_listeners(
             data,
             aid,
-            audiogram=_audiogram(audiogram, side, person, date),
+            audiogram=_audiogram(audiogram, side, person, date, aid),
+            ear=side if aid.ears else None,
             model=model,
             levels_db_spl=level or (),
             channel=channel,
@@ -192,13 +195,14 @@ def train(
 
 
 def _audiogram(
-    name: str | None, side: str | None, person: str | None, date: str | None
+    name: str | None, side: str | None, person: str | None, date: str | None, aid: "Design | None"
 ) -> "Audiogram | None":
     from earsmith.audiology.audiogram import Audiogram
 
     if name:
         return Audiogram.load(name, cast("Ear | None", side), person=person, date=date)
-    for option, choice in {"--ear": side, "--person": person, "--date": date}.items():
+    unused_side = None if aid and aid.ears else side
+    for option, choice in {"--ear": unused_side, "--person": person, "--date": date}.items():
         if choice:
             raise earsmith.EarsmithError(
                 f"{option} chooses from an audiogram; name one with --audiogram"

@@ -21,27 +21,45 @@ from earsmith.cli.common import (
 from earsmith.cli.streams import reader_left
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.files import check_outputs
-from earsmith.io.plotting import figure_format, save_figure
+from earsmith.io.plotting import figure_format, save_figure, survive_an_inherited_backend
 
 if TYPE_CHECKING:
     from earsmith.blocks.spectra.estimates import SceneSpectra
     from earsmith.codegen.engines.base import Event
+    from earsmith.design import Design
+    from earsmith.firmware.run import Run
 
 
 def print_event(event: "Event") -> None:
+    from earsmith.firmware.run import EarEvent
+
     note()
-    print(f"{event.time_s:9.2f} s  {event.block}  {event.label}", flush=True)
+    ear = f"{event.ear:5}  " if isinstance(event, EarEvent) else ""
+    print(f"{event.time_s:9.2f} s  {ear}{event.block}  {event.label}", flush=True)
 
 
-def _print_spectra(spectra: dict[str, "SceneSpectra"]) -> None:
+def _print_spectra(spectra: dict[str, "SceneSpectra"], side: str) -> None:
     for scene, found in spectra.items():
-        print(f"\n{scene}: SNR {found.snr_db:.1f} dB")
+        print(f"\n{scene}{side}: SNR {found.snr_db:.1f} dB")
         rows = {
             "band from, Hz": found.band_edges_hz[:-1],
             "signal, dB SPL": found.signal_db_spl,
             "noise, dB SPL": found.noise_db_spl,
         }
         print_table([[name, *(str(round(x)) for x in row)] for name, row in rows.items()])
+
+
+def _draw(audio: str, design: "Design", channel: int | None, path: Path) -> None:
+    survive_an_inherited_backend()
+    from earsmith.analysis.timeline_plot import plot
+
+    runs = []
+    for ear in design.ears or [None]:
+        with progress_bar(f"drawing the {ear} ear" if ear else "drawing") as progress:
+            runs.append(
+                earsmith.timeline(audio, design, ear=ear, channel=channel, progress=progress)
+            )
+    save_figure(plot(*runs), path)
 
 
 def run(
@@ -54,8 +72,12 @@ def run(
         Path | None, typer.Option("--output", "-o", help="Write the processed audio, in 16 bits.")
     ] = None,
     labels: Annotated[Path | None, typer.Option(help="Write an Audacity label track.")] = None,
+    load: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Load this fitting or keyword first. May be repeated."),
+    ] = None,
     fitting: Annotated[
-        Path | None, typer.Option(help="Load this image from `earsmith fit` first.")
+        Path | None, typer.Option(metavar="FILE", help="The same as --load, for one fitting.")
     ] = None,
     rate: Annotated[
         int | None, typer.Option(metavar="HZ", help="The rate of raw PCM, if not the design's.")
@@ -64,7 +86,10 @@ def run(
     as_json: JsonOption = False,
     channel: ChannelOption = None,
 ) -> None:
-    """Run the firmware on recordings, and print what it decides."""
+    """Run the firmware on recordings, and print what it decides.
+
+    With two ears, the left hears channel 1 and the right channel 2, or both hear --channel.
+    """
     if len(audio) > 1 and (output or labels or plot):
         raise EarsmithError(
             "--plot, -o and --labels each write one file; give one recording at a time"
@@ -74,15 +99,13 @@ def run(
         note(f"{loaded.path} has no blocks, so nothing is decided or changed; add [scene] or [agc]")
     if plot:
         figure_format(plot)
-        if fitting:
+        if fitting or load:
             raise EarsmithError(
-                "--plot draws the design's own fitting, so it cannot take --fitting; "
-                "put the listener's audiogram in the design"
+                "--plot draws the design's own fitting and words, so it cannot take --fitting or "
+                "--load; put the listener's audiogram and words in the design"
             )
         check_outputs([plot, output, labels], [*audio, *loaded.files])
-        with progress_bar("drawing") as progress:
-            drawn = earsmith.timeline(audio[0], loaded, channel=channel, progress=progress)
-            save_figure(drawn.figure(), plot)
+        _draw(audio[0], loaded, channel, plot)
 
     def show(event: "Event") -> None:
         print_event(event)
@@ -100,6 +123,7 @@ def run(
                 sample_rate_hz=rate,
                 channel=channel,
                 fitting=fitting,
+                load=load or (),
                 output=output,
                 labels=labels,
                 on_event=(lambda event: None) if as_json else show,
@@ -109,12 +133,22 @@ def run(
             print(json.dumps(result.to_json()), flush=True)
         elif not result.events and loaded.pipeline.classifiers:
             print(f"no decision in {result.seconds:.2f} s")
-        if result.spectra and not as_json:
-            _print_spectra(result.spectra)
-        if result.clipped:
-            note(f"{result.file} is clipped: {result.clipped:,} samples are at full scale")
-        for place, count in result.saturations.items():
-            if count:
-                note(f"{result.file}: {place} was clamped {count:,} times; lower the gain")
+        _print_ending(result, as_json)
         if result.interrupted:
             raise typer.Exit(128 + signal.SIGINT)
+
+
+def _print_ending(result: "Run", as_json: bool) -> None:
+    from earsmith.firmware.run import Ending
+
+    sides = {f", {ear} ear": ending for ear, ending in result.ears.items()}
+    sides = sides or {"": Ending(result.saturations, result.spectra)}
+    for side, ending in sides.items():
+        if ending.spectra and not as_json:
+            _print_spectra(ending.spectra, side)
+    if result.clipped:
+        note(f"{result.file} is clipped: {result.clipped:,} samples are at full scale")
+    for side, ending in sides.items():
+        for place, count in ending.saturations.items():
+            if count:
+                note(f"{result.file}{side}: {place} was clamped {count:,} times; lower the gain")

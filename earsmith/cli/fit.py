@@ -30,7 +30,9 @@ def fit(
     ] = None,
     design: DesignOption = None,
     rule: Annotated[str | None, typer.Option(help="half-gain, nal-rp, fig6 or camfit.")] = None,
-    ear: Annotated[str | None, typer.Option(help="left or right, if the file has both.")] = None,
+    ear: Annotated[
+        str | None, typer.Option(help="left, right or both. Default: both, if the design has both.")
+    ] = None,
     person: PersonOption = None,
     date: DateOption = None,
     gain_table: Annotated[
@@ -38,19 +40,29 @@ def fit(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="Write the parameter image; as .json, with its gains."),
+        typer.Option(
+            "--output",
+            "-o",
+            help="Write the parameter image; as .json, with its gains. For both ears, x.bin "
+            "becomes x-left.bin and x-right.bin.",
+        ),
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the gains, as PNG, SVG or PDF.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit the AGC to a listener, and compare the gain it gives with the target."""
+    from earsmith.blocks.agc.pair import PairFit
     from earsmith.io.files import check_outputs
     from earsmith.io.plotting import figure_format, save_figure
 
     result = earsmith.fit(
         audiogram, design, rule=rule, ear=ear, person=person, date=date, gain_table=gain_table
     )
-    check_outputs([output, plot], result.inputs)
+    if isinstance(result, PairFit):
+        ears, images = result.ears, result.paths(output) if output else []
+    else:
+        ears, images = {"": result}, [output] if output else []
+    check_outputs([*images, plot], result.inputs)
     if plot:
         figure_format(plot)
     if output:
@@ -60,9 +72,16 @@ def fit(
     if as_json:
         print(json.dumps(result.to_json()))
     else:
-        _print(result)
-    for warning in result.fitting.audiogram.warnings if result.fitting.audiogram else ():
-        note(warning)
+        for side, each in ears.items():
+            print(f"The {side} ear\n\n" if side else "", end="")
+            _print_ear(each)
+            print("\n" if side else "", end="")
+        _print_delay(each.delay_ms)
+    if len(images) > 1:
+        note(f"wrote {' and '.join(map(str, images))}")
+    for side, each in ears.items():
+        for warning in each.fitting.audiogram.warnings if each.fitting.audiogram else ():
+            note(f"{side} ear: {warning}" if side else warning)
 
 
 def convert(
@@ -77,7 +96,7 @@ def convert(
     print(f"wrote {output}")
 
 
-def _print(result: "Fit") -> None:
+def _print_ear(result: "Fit") -> None:
     from earsmith.blocks.agc.fit import MOST_OVER_DB, MOST_UNDER_DB
 
     if result.reading:
@@ -93,13 +112,21 @@ def _print(result: "Fit") -> None:
         print("\n".join(f"  {miss}" for miss in result.misses))
     else:
         print(f"\nEvery gain is within +{MOST_OVER_DB} and -{MOST_UNDER_DB} dB of its target.")
+    ceiling_db_spl = result.fitting.max_output_db_spl
     print(
-        f"The output never exceeds the peak of a sine at {result.fitting.max_output_db_spl:g} dB "
-        "SPL: the lowest of max_output_db_spl\nand the discomfort levels of this audiogram and the "
-        "design's."
+        f"The output never exceeds the peak of a sine at {ceiling_db_spl:g} dB SPL: the lowest of "
+        "max_output_db_spl\nand the discomfort levels of this audiogram and the design's."
     )
-    parts = " + ".join(f"{part} {ms:.2f}" for part, ms in result.delay_ms.items())
+    if result.image_max_output_db_spl > ceiling_db_spl:
+        print(
+            "That is the limit of this design's own listener. In another build, the image allows "
+            f"up to {result.image_max_output_db_spl:g} dB SPL."
+        )
+
+
+def _print_delay(delay_ms: dict[str, float]) -> None:
+    parts = " + ".join(f"{part} {ms:.2f}" for part, ms in delay_ms.items())
     print(
-        f"Delay: {sum(result.delay_ms.values()):.2f} ms ({parts}). The block is the input's "
-        f"buffering; a double-buffered output adds up to {result.delay_ms['block']:g} ms."
+        f"Delay: {sum(delay_ms.values()):.2f} ms ({parts}). The block is the input's "
+        f"buffering; a double-buffered output adds up to {delay_ms['block']:g} ms."
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from earsmith.codegen.library import render_library
 from earsmith.codegen.targets import TARGETS, written_in
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import built_for
 from earsmith.firmware.budget import budget
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.io.documents import unknown
@@ -25,7 +26,12 @@ class Generated:
 
 
 def generate(
-    folder: StrPath, design: DesignSource = None, *, target: str = "portable", check: bool = False
+    folder: StrPath,
+    design: DesignSource = None,
+    *,
+    target: str = "portable",
+    ear: str | None = None,
+    check: bool = False,
 ) -> Generated:
     """Write the firmware into a folder.
 
@@ -37,6 +43,8 @@ def generate(
             ./earsmith.toml or, if there is none, the shipped design.
         target: "portable", "host" or a chip. All get the same C. A Cortex-M core such as
             "cortex-m4" adds its measured costs to the README, and "dsp56k" adds the assembly.
+        ear: "left" or "right", for the firmware of one side of a design that has both. The
+            assembly needs it, since that serves one ear.
         check: Write nothing, and only find out which files are out of date.
 
     Returns:
@@ -45,7 +53,7 @@ def generate(
     choices = ["portable", "host", *TARGETS]
     if target not in choices:
         raise EarsmithError(unknown("target", target, choices))
-    design = Design.load(design)
+    design = built_for(Design.load(design), target, ear)
     firmware = design.firmware()
     costs = budget(design=design, target=target) if target in written_in("C") else None
     folder, sources = Path(folder), firmware.sources(target) | render_library(firmware, costs)

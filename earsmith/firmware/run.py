@@ -1,26 +1,47 @@
 """Running a design on a recording, in constant memory."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from earsmith.blocks.agc.migration import convert_fitting
 from earsmith.blocks.spectra.estimates import SceneSpectra, read_spectra
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Engine, Event
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import needs_a_build_per_ear
+from earsmith.firmware.loading import Engines, Loadable, load_into
 from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.pipeline import Side
 from earsmith.io.files import StrPath, atomic_write, check_outputs
 from earsmith.io.progress import Progress, reporting
 from earsmith.recordings.audio import AudioSource, AudioStream, audio_writer
+from earsmith.recordings.stereo import StereoStream
+
+
+@dataclass(frozen=True)
+class EarEvent(Event):
+    """An event of a design for both ears, each of which decides for itself."""
+
+    ear: str  # "left" or "right"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What one ear's firmware holds when the recording is over."""
+
+    saturations: dict[str, int]
+    spectra: dict[str, SceneSpectra] | None
 
 
 @dataclass(frozen=True)
 class Run:
+    """With two ears, `audio` is frames x 2, `saturations` are sums, and `spectra` are in `ears`."""
+
     file: str
     seconds: float
     events: list[Event]
@@ -30,22 +51,30 @@ class Run:
     audio: IntArray | None = None
     momentary: frozenset[str] = frozenset()  # the blocks whose events are instants
     interrupted: bool = False  # Ctrl-C ended standard input
+    ears: dict[str, Ending] = field(default_factory=dict)  # "left" and "right", if there are both
 
     def to_json(self) -> dict[str, Any]:
         events = [asdict(event) for event in self.events]
         result: dict[str, Any] = {"file": self.file, "seconds": self.seconds, "events": events}
-        if self.spectra is not None:
-            result["spectra"] = {scene: asdict(found) for scene, found in self.spectra.items()}
-        return result
+        if self.ears:
+            result["ears"] = {ear: _spectra_json(each.spectra) for ear, each in self.ears.items()}
+        return result | _spectra_json(self.spectra)
 
     def label_track(self) -> str:
         """As Audacity imports it: a label lasts until its block's next, or is a point."""
-        lines, ends = [], dict.fromkeys((event.block for event in self.events), self.seconds)
+        lines: list[str] = []
+        ends: dict[tuple[str, str], float] = {}
         for event in reversed(self.events):
-            end_s = event.time_s if event.block in self.momentary else ends[event.block]
-            lines.append(f"{event.time_s:.6f}\t{end_s:.6f}\t{event.label}\n")
-            ends[event.block] = event.time_s
+            ear = f"{event.ear}: " if isinstance(event, EarEvent) else ""
+            next_s = ends.get((ear, event.block), self.seconds)
+            end_s = event.time_s if event.block in self.momentary else next_s
+            lines.append(f"{event.time_s:.6f}\t{end_s:.6f}\t{ear}{event.label}\n")
+            ends[ear, event.block] = event.time_s
         return "".join(reversed(lines))
+
+
+def _spectra_json(spectra: dict[str, SceneSpectra] | None) -> dict[str, Any]:
+    return {} if spectra is None else {"spectra": {k: asdict(x) for k, x in spectra.items()}}
 
 
 def run(
@@ -56,6 +85,7 @@ def run(
     sample_rate_hz: int | None = None,
     channel: int | None = None,
     fitting: StrPath | IntArray | None = None,
+    load: Loadable | Sequence[Loadable] = (),
     output: StrPath | None = None,
     labels: StrPath | None = None,
     keep_audio: bool = False,
@@ -63,6 +93,9 @@ def run(
     progress: Progress | None = None,
 ) -> Run:
     """Run the firmware from power-on over a recording.
+
+    A design for both ears gives stereo. Its left ear hears channel 1 and its right ear channel 2;
+    a mono recording, or the `channel` that is named, goes to both.
 
     Args:
         audio: A file, an array of samples, or "-" for standard input. Ctrl-C ends standard input,
@@ -74,6 +107,9 @@ def run(
         sample_rate_hz: The rate of an array or of raw PCM, if it is not the design's.
         channel: The channel of the recording to take, counted from 1.
         fitting: A parameter image to load first, as a file or as its words.
+        load: Fittings and keywords to load before the audio: files of any kind that `fit` or
+            `enroll` writes, the words of images, or `KeywordModel`s. A fitting goes to the ear
+            that it names, or to both.
         output: A file to write the processed audio to.
         labels: A file to write the events to, as an Audacity label track.
         keep_audio: Put the processed audio into the result too.
@@ -85,19 +121,21 @@ def run(
     """
     design = Design.load(design)
     rate_hz = design.pipeline.sample_rate_hz
-    stream = AudioStream(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
-    inputs = [*design.files, *(x for x in (audio, fitting) if isinstance(x, str | PathLike))]
+    kind = StereoStream if design.ears else AudioStream
+    stream = kind(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
+    loads: list[Loadable] = [] if fitting is None else [fitting]
+    loads += load if isinstance(load, Sequence) and not isinstance(load, str) else [load]
+    inputs = [*design.files, *(x for x in (audio, *loads) if isinstance(x, str | PathLike))]
     check_outputs([output, labels], inputs)
-    running = open_engine(engine, design.firmware(), traceable=False)
-    if fitting is not None:
-        running.load_fitting(convert_fitting(fitting, design))
+    engines = _power_on(engine, design)
+    load_into(engines, design, loads)
 
     events: list[Event] = []
     kept: list[IntArray] = []
 
-    def announce(new_events: list[Event]) -> None:
-        events.extend(new_events)
-        for event in new_events:
+    def announce(by_side: dict[Side, list[Event]]) -> None:
+        for event in _in_order(by_side):
+            events.append(event)
             on_event(event)
 
     with ExitStack() as files:
@@ -107,48 +145,89 @@ def run(
         # Opened first, so that a bad place for the labels fails before the work, not after it.
         label_file = files.enter_context(atomic_write(labels)) if labels else None
         if output:
-            sinks.append(files.enter_context(audio_writer(output, rate_hz)))
+            sinks.append(files.enter_context(audio_writer(output, rate_hz, len(engines))))
         chunks = reporting(stream, stream.expected_samples, progress)
-        for new_events, samples in _process(running, chunks, bool(sinks)):
+        for new_events, samples in _process(engines, chunks, bool(sinks)):
             for sink in sinks:
                 sink(samples)
             announce(new_events)
         seconds = stream.samples / rate_hz
-        processed = np.concatenate(kept) if keep_audio else None
-        spectra = read_spectra(running) if "spectra" in design.pipeline.readouts else None
-        saturations = running.saturations
-        announce(running.finish(seconds))
+        endings = {side: _ending(each) for side, each in engines.items()}
+        saturations: Counter[str] = Counter()
+        for ending in endings.values():
+            saturations.update(ending.saturations)
+        announce({side: each.finish(seconds) for side, each in engines.items()})
         classifiers = design.pipeline.classifiers
-        momentary = frozenset(name for name, each in classifiers.items() if each.momentary)
         result = Run(
             stream.name,
             seconds,
             events,
             stream.clipped,
-            saturations,
-            spectra,
-            processed,
-            momentary,
+            dict(saturations),
+            None if design.ears else endings[Side.EITHER].spectra,
+            np.concatenate(kept) if keep_audio else None,
+            frozenset(name for name, each in classifiers.items() if each.momentary),
             interrupted=bool(stream.live and stream.live.interrupted),
+            ears={side.name.lower(): ending for side, ending in endings.items() if side},
         )
         if label_file:
             label_file.write_text(result.label_track(), encoding="utf-8")
     return result
 
 
-def _process(
-    engine: Engine, chunks: Iterator[IntArray], with_audio: bool
-) -> Iterator[tuple[list[Event], IntArray]]:
-    """Each chunk's events and audio. The audio is as long as the input, to the sample."""
-    field, samples = engine.pipeline.output, 0
+def _power_on(name: str, design: Design) -> Engines:
+    """An instance of the firmware for each ear, from the left."""
+    if not design.ears:
+        return {Side.EITHER: open_engine(name, design.firmware(), traceable=False)}
+    engines, is_apart = {}, needs_a_build_per_ear(design, name)
+    for ear, own in design.ears.items():
+        engine = open_engine(name, (own if is_apart else design).firmware(), traceable=False)
+        if not is_apart:
+            engine.init_ear(ear)
+        engines[Side[ear.upper()]] = engine
+    return engines
 
-    def step(chunk: IntArray) -> tuple[list[Event], IntArray]:
-        done = engine.process(chunk, [field] if with_audio else [])
-        return done.events, done.trace.get(field, field.rows(0)).astype(np.int16).ravel()
+
+def _process(
+    engines: Engines, chunks: Iterator[IntArray], with_audio: bool
+) -> Iterator[tuple[dict[Side, list[Event]], IntArray]]:
+    """Each chunk's events and audio. The audio is as long as the input, to the sample."""
+    first = next(iter(engines.values()))
+    clock, samples = first.pipeline.clock, 0
+
+    def step(chunk: IntArray) -> tuple[dict[Side, list[Event]], IntArray]:
+        events, played = {}, []
+        for (side, engine), heard in zip(engines.items(), np.atleast_2d(chunk.T), strict=True):
+            events[side], audio = _step(engine, heard, with_audio)
+            played.append(audio)
+        return events, np.column_stack(played) if len(played) > 1 else played[0]
 
     for chunk in chunks:
         samples += len(chunk)
         yield step(chunk)
-    if with_audio and (rest := samples % field.size):
-        late, audio = step(np.zeros(field.size - rest, np.int16))
-        yield engine.closing(late, samples / engine.pipeline.sample_rate_hz), audio[:rest]
+    if with_audio and (rest := samples % clock.tick_samples):
+        late, audio = step(np.zeros((clock.tick_samples - rest, len(engines)), np.int16))
+        end_s = samples / clock.sample_rate_hz
+        yield {side: first.closing(each, end_s) for side, each in late.items()}, audio[:rest]
+
+
+def _step(engine: Engine, samples: IntArray, with_audio: bool) -> tuple[list[Event], IntArray]:
+    """One ear's part of a chunk."""
+    output = engine.pipeline.output
+    done = engine.process(samples, [output] if with_audio else [])
+    return done.events, done.trace.get(output, output.rows(0)).astype(np.int16).ravel()
+
+
+def _in_order(by_side: dict[Side, list[Event]]) -> list[Event]:
+    """By time, and then from the left."""
+    events = [
+        EarEvent(**vars(event), ear=side.name.lower()) if side else event
+        for side, own in by_side.items()
+        for event in own
+    ]
+    return sorted(events, key=lambda event: event.time_s)
+
+
+def _ending(engine: Engine) -> Ending:
+    has_spectra = "spectra" in engine.pipeline.readouts
+    return Ending(engine.saturations, read_spectra(engine) if has_spectra else None)

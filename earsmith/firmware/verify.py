@@ -1,13 +1,26 @@
 """Proving the firmware bit-exact with the simulator."""
 
+from collections.abc import Iterable
+from itertools import chain, islice
+
 from earsmith.codegen import self_test
 from earsmith.codegen import verify as bits
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import needs_a_build_per_ear
 from earsmith.firmware.inputs import open_inputs
+from earsmith.fixedpoint.commands import Call
+from earsmith.fixedpoint.pipeline import Side
 from earsmith.io.files import StrPath, read_text
 from earsmith.io.progress import Progress
 from earsmith.recordings.audio import Recordings, listed
 from earsmith.recordings.clip import SYNTHETIC_CLIP
+
+
+class PairVerification(bits.Verification):
+    """Of both ears: `seconds` and `values` are their sums."""
+
+    def __str__(self) -> str:
+        return super().__str__() + ", on both ears together" * bool(self)
 
 
 def verify(
@@ -22,6 +35,8 @@ def verify(
 ) -> bits.Verification:
     """Compare a target with the simulator, bit for bit, on recordings and on edge inputs.
 
+    If the design has both ears, each is compared on the channel that `run` would play to it.
+
     Args:
         audio: A file or an array of samples, or several. By default the synthetic clip.
         design: A `Design`, its file or folder, or a dict of its tables. By default
@@ -35,11 +50,34 @@ def verify(
     Returns:
         A result that is false if anything differs, and then prints the first difference.
     """
-    firmware = Design.load(design).firmware(compiler, cflags)
-    rate_hz = firmware.pipeline.sample_rate_hz
-    inputs = open_inputs(listed(audio) or [SYNTHETIC_CLIP], rate_hz, channel, progress)
-    edges = bits.edge_steps(firmware.pipeline)
-    return bits.verify(firmware, target, [*inputs, ("the edge inputs", edges)])
+    design, sources = Design.load(design), listed(audio) or [SYNTHETIC_CLIP]
+    rate_hz = design.pipeline.sample_rate_hz
+    inputs = iter(open_inputs(sources, rate_hz, channel, progress, list(design.ears)))
+
+    def compare(
+        built: Design, heard: Iterable[tuple[str, Iterable[bits.Step]]], side: str = ""
+    ) -> bits.Verification:
+        edges = f"the edge inputs{side}", bits.edge_steps(built.pipeline)
+        return bits.verify(built.firmware(compiler, cflags), target, [*heard, edges])
+
+    if not design.ears:
+        return compare(design, inputs)
+    results: list[bits.Verification] = []
+    shared: list[tuple[str, Iterable[bits.Step]]] = []
+    for ear, own in design.ears.items():
+        side, start = f" ({ear} ear)", Call("init_ear", Side[ear.upper()])
+        heard = [(name + side, chunks) for name, chunks in islice(inputs, len(sources))]
+        if needs_a_build_per_ear(design, target):
+            results.append(compare(own, heard, side))
+        else:
+            shared += [(name, chain([start], chunks)) for name, chunks in heard]
+    results = results or [compare(design, shared)]  # whose edge inputs go to both ears
+    return PairVerification(
+        target,
+        sum(each.seconds for each in results),
+        sum(each.values for each in results),
+        next((each.mismatch for each in results if not each), None),
+    )
 
 
 def verify_dump(dump: StrPath, design: DesignSource = None) -> bits.Verification:

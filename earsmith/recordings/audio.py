@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
+from math import prod
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,8 @@ class AudioStream:
     `expected_samples` is an estimate, if there is one; `length` is sure. Iterating counts
     `samples`, and as `clipped` those that are at full scale or beyond, before or after conversion.
     """
+
+    _FRAME_SHAPE: ClassVar[tuple[int, ...]] = ()  # of a chunk, behind its length
 
     def __init__(
         self,
@@ -128,7 +131,7 @@ class AudioStream:
 
     def __iter__(self) -> Iterator[NDArray[np.int16]]:
         self.samples = self._clipped_before = self._clipped_after = 0
-        for block in self._mono_blocks(as_floats=False):
+        for block in self._blocks(as_floats=False):
             if len(block):
                 pcm = block if block.dtype == np.int16 else to_pcm(block * _FULL_SCALE)
                 # Always writable, since numba compiles a kernel again for a read-only array.
@@ -141,7 +144,7 @@ class AudioStream:
 
     def floats(self) -> Iterator[NDArray[np.float64]]:
         """The chunks at a full scale of 1, with all the precision and range of the source."""
-        return self._mono_blocks(as_floats=True)
+        return self._blocks(as_floats=True)
 
     def _pieces(self) -> Iterator[Piece]:
         source, rate_hz = self._source, self.source_rate_hz
@@ -155,29 +158,35 @@ class AudioStream:
             for start in range(0, len(source), frames):
                 yield Piece(source[start : start + frames], rate_hz, source.dtype.name)
 
-    def _mono_blocks(self, as_floats: bool) -> Iterator[NDArray[Any]]:
+    def _blocks(self, as_floats: bool) -> Iterator[NDArray[Any]]:
         """At `rate_hz`: as floats, or else as int16 where the source needs no conversion."""
         self._check_justified()
         for rate_hz, pieces in groupby(self._pieces(), lambda piece: piece.rate_hz):
-            mono = (self._mono(piece, as_floats) for piece in pieces)
+            mixed = (self._mixed(piece, as_floats) for piece in pieces)
             if rate_hz == self.rate_hz:
-                yield from mono
+                yield from mixed
                 continue
             import soxr
 
             _checked_rate(rate_hz, self.name)
-            resampler = soxr.ResampleStream(rate_hz, self.rate_hz, 1, dtype="float64")
-            yield from map(resampler.resample_chunk, mono)
-            yield resampler.resample_chunk(np.empty(0), last=True)
+            shape = self._FRAME_SHAPE
+            resampler = soxr.ResampleStream(rate_hz, self.rate_hz, prod(shape), dtype="float64")
+            yield from map(resampler.resample_chunk, mixed)
+            yield resampler.resample_chunk(np.empty((0, *shape)), last=True)
 
-    def _mono(self, piece: Piece, as_floats: bool) -> NDArray[Any]:
+    def _mixed(self, piece: Piece, as_floats: bool) -> NDArray[Any]:
         frames = self._wanted_channels(piece.frames)
-        native = frames.dtype == np.int16 and piece.encoding not in _COARSE_RAILS
-        if native and not as_floats and (frames.shape[1], piece.rate_hz) == (1, self.rate_hz):
-            return frames[:, 0]
+        if (channels := frames.shape[1]) == 1:
+            return self._converted(frames, piece, as_floats)[:, 0]
         scaled = self._scaled(frames, piece.encoding, _LARGEST_FLOAT if as_floats else 1)
-        channels = frames.shape[1]
-        return scaled[:, 0] if channels == 1 else scaled @ np.full(channels, 1 / channels)
+        return np.asarray(scaled @ np.full(channels, 1 / channels))
+
+    def _converted(self, frames: NDArray[Any], piece: Piece, as_floats: bool) -> NDArray[Any]:
+        """Some channels of `piece`, as they are if they can be."""
+        native = frames.dtype == np.int16 and piece.encoding not in _COARSE_RAILS
+        if native and not as_floats and piece.rate_hz == self.rate_hz:
+            return frames
+        return self._scaled(frames, piece.encoding, _LARGEST_FLOAT if as_floats else 1)
 
     def _scaled(self, stored: NDArray[Any], encoding: str, most: int) -> NDArray[np.float64]:
         """At a full scale of 1, and clipped at `most`."""
@@ -271,8 +280,10 @@ def read_audio(
 
 
 @contextmanager
-def audio_writer(path: StrPath, rate_hz: int) -> Iterator[Callable[[NDArray[np.int16]], None]]:
-    """Yield a function that appends to a 16-bit mono file, which appears only when complete.
+def audio_writer(
+    path: StrPath, rate_hz: int, channels: int = 1
+) -> Iterator[Callable[[NDArray[np.int16]], None]]:
+    """Yield a function that appends to a 16-bit file, which appears only when complete.
 
     The suffix names the format; without one it is WAV.
     """
@@ -283,14 +294,16 @@ def audio_writer(path: StrPath, rate_hz: int) -> Iterator[Callable[[NDArray[np.i
         raise EarsmithError(f"cannot write 16-bit audio to {path}; name a .wav or .flac file")
 
     def append(chunk: NDArray[np.int16]) -> None:
-        if container == "WAV" and file.frames + len(chunk) > MAX_WAV_SAMPLES:
+        if container == "WAV" and channels * file.frames + chunk.size > MAX_WAV_SAMPLES:
             raise EarsmithError(f"{path} would pass WAV's limit of 4 GB; name a .flac file")
         file.write(chunk)
 
     try:
         with (
             atomic_write(path) as temporary,
-            soundfile.SoundFile(temporary, "w", rate_hz, 1, "PCM_16", format=container) as file,
+            soundfile.SoundFile(
+                temporary, "w", rate_hz, channels, "PCM_16", format=container
+            ) as file,
         ):
             yield append
     except soundfile.LibsndfileError as error:
@@ -352,7 +365,8 @@ def to_pcm(samples: NDArray[np.floating]) -> NDArray[np.int16]:
 def _count_at_rails(chunk: NDArray[np.int16]) -> int:
     if chunk.min() > -_FULL_SCALE and chunk.max() < _FULL_SCALE - 1:
         return 0
-    return int(np.count_nonzero((chunk == -_FULL_SCALE) | (chunk == _FULL_SCALE - 1)))
+    at_rails = (chunk == -_FULL_SCALE) | (chunk == _FULL_SCALE - 1)
+    return int(np.count_nonzero(at_rails.reshape(len(chunk), -1).any(axis=1)))
 
 
 def listed(audio: Recordings) -> list[AudioSource]:

@@ -38,7 +38,11 @@ _REPEATS = 8  # of that speech; the compressor settles on all but the last
 
 @dataclass(frozen=True)
 class Fit(Plotted):
-    """Insertion gains by the level of speech, at `frequencies_hz`, and the parameter image."""
+    """Insertion gains by the level of speech, at `frequencies_hz`, and the parameter image.
+
+    The ceiling of `fitting` is the one that holds in this design's firmware. The image's is higher
+    if the design's own listener has the lower discomfort level; each build applies the lower.
+    """
 
     fitting: Fitting
     frequencies_hz: tuple[int, ...]
@@ -47,6 +51,7 @@ class Fit(Plotted):
     delay_ms: dict[str, float]
     image: IntArray
     inputs: list[Path]
+    image_max_output_db_spl: float
 
     @property
     def title(self) -> str:
@@ -77,7 +82,9 @@ class Fit(Plotted):
         """What is saved with the image, which travels: nothing that says whose it is."""
         return {
             "fitting": self.title,
+            "ear": self.fitting.ear,
             "max_output_db_spl": self.fitting.max_output_db_spl,
+            "image_max_output_db_spl": self.image_max_output_db_spl,
             "frequencies_hz": self.frequencies_hz,
             "target_db": {level: x.round(1).tolist() for level, x in self.target_db.items()},
             "achieved_db": {level: x.round(1).tolist() for level, x in self.achieved_db.items()},
@@ -101,13 +108,7 @@ def fit(
     date: str | datetime.date | None = None,
     gain_table: StrPath | None = None,
 ) -> Fit:
-    """Fit the design's AGC. What is not given here is taken from its [agc] table.
-
-    `audiogram` is a standard one's name, a file, an `Audiogram`, or losses in dB HL by frequency.
-    `ear`, `person` and `date` choose from a file that holds several.
-
-    The image is for the firmware of `design` as it stands, or with this fitting if it has no AGC.
-    """
+    """Fit one ear, with the arguments of `earsmith.fit`."""
     design = Design.load(design)
     choice = {"ear": ear, "person": person, "date": date}
     fitted = _with_listener(design, audiogram, choice, rule, gain_table)
@@ -125,6 +126,7 @@ def fit(
         {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
         image.encode(fitted.pipeline),
         [*design.files, *fitted.files],
+        fitting.max_output_db_spl,
     )
 
 

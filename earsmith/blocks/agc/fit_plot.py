@@ -33,9 +33,27 @@ def plot_fit(
     table: GainTable | None = None,
 ) -> "Figure":
     """Gains by speech level in dB SPL, and their differences from the target."""
-    figure, panels = new_figure(
-        title, columns=3 if audiogram else 2, size_inches=(13 if audiogram else 9, 4.6)
-    )
+    figure, (panels,) = fit_figure(title, 1, bool(audiogram))
+    draw_fit(panels, frequencies_hz, target_db, achieved_db, audiogram, table)
+    add_legend(figure, panels)
+    return figure
+
+
+def fit_figure(title: str, rows: int, has_audiogram: bool) -> "tuple[Figure, list[list[Axes]]]":
+    """A row of panels for each ear."""
+    columns, width = (3, 13) if has_audiogram else (2, 9)
+    figure, panels = new_figure(title, rows, columns, size_inches=(width, 0.8 + 3.8 * rows))
+    return figure, [panels[row * columns :][:columns] for row in range(rows)]
+
+
+def draw_fit(
+    panels: "list[Axes]",
+    frequencies_hz: ArrayLike,
+    target_db: Mapping[int, ArrayLike] | Mapping[float, ArrayLike],
+    achieved_db: Mapping[int, ArrayLike] | Mapping[float, ArrayLike],
+    audiogram: Audiogram | None,
+    table: GainTable | None,
+) -> None:
     gains, errors = panels[-2:]
     hz = np.asarray(frequencies_hz, float)
     achieved_by_level = dict[float, ArrayLike](achieved_db.items())
@@ -66,13 +84,12 @@ def plot_fit(
                 xycoords=axes.xaxis.label,
                 textcoords="offset points",
             )
-    figure.legend(
-        *gains.get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=len(target_db),
-        frameon=False,
-    )
-    return figure
+
+
+def add_legend(figure: "Figure", panels: "list[Axes]") -> None:
+    """A column for each level of speech, with its target and its achieved gain."""
+    lines, texts = panels[-2].get_legend_handles_labels()
+    figure.legend(lines, texts, loc="outside lower center", ncols=len(lines) // 2, frameon=False)
 
 
 def _draw_audiogram(axes: "Axes", audiogram: Audiogram) -> None:

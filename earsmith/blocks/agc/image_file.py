@@ -1,6 +1,7 @@
 """A parameter image on disk: bare little-endian words for a device, or within a JSON record."""
 
 import json
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ _REFUSALS = {
     Verdict.WRONG_LENGTH: "is truncated, or has more at its end",
     Verdict.CORRUPT: "fails its checksum",
     Verdict.OUT_OF_RANGE: "asks for more than this firmware can give with its calibration",
-    Verdict.OTHER_EAR: "is for the other ear",
+    Verdict.OTHER_EAR: "is for the other ear than the design's",
 }
 
 
@@ -44,7 +45,8 @@ def write_image(path: StrPath, words: IntArray, record: dict[str, Any]) -> None:
 
 
 def read_image(path: StrPath) -> IntArray:
-    if _is_json(path):
+    """From a record or from bare words, whatever the file is called."""
+    if holds_json(path):
         record = read_versioned(path, FORMAT, VERSION, "fitting", "`earsmith fit`")
         try:
             data = bytes.fromhex(record["image"])
@@ -55,6 +57,13 @@ def read_image(path: StrPath) -> IntArray:
     else:
         data = Path(path).read_bytes()
     return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
+
+
+def holds_json(path: StrPath) -> bool:
+    """No image starts with a brace, since its first word is a magic one."""
+    input_size(path)
+    with Path(path).open("rb") as file:
+        return file.read(4096).removeprefix(BOM_UTF8).lstrip().startswith(b"{")
 
 
 def _is_json(path: StrPath) -> bool:

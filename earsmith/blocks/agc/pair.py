@@ -1,0 +1,85 @@
+"""Fitting a listener's two ears from one file."""
+
+import datetime
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from earsmith.audiology.audiogram import AudiogramSource
+from earsmith.blocks.agc.fit import Fit
+from earsmith.blocks.agc.fit import fit as fit_ear
+from earsmith.design import Design, DesignSource
+from earsmith.design.ears import EARS
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.io.files import StrPath, atomic_write, check_outputs
+from earsmith.io.plotting import Plotted
+
+
+@dataclass(frozen=True)
+class PairFit(Plotted):
+    """The fitting of the "left" ear, and that of the "right"."""
+
+    ears: dict[str, Fit]
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for each in self.ears.values() for path in each.inputs]
+
+    def to_json(self) -> dict[str, Any]:
+        return {ear: each.to_json() for ear, each in self.ears.items()}
+
+    def paths(self, path: StrPath) -> list[Path]:
+        """Where `save` writes: for "ann.bin", to "ann-left.bin" and "ann-right.bin"."""
+        named = Path(path)
+        if named.exists() and not named.is_file():
+            raise EarsmithError(f"cannot write both ears to {path}; name a file, such as ears.bin")
+        return [named.with_stem(f"{named.stem}-{ear}") for ear in self.ears]
+
+    def save(self, path: StrPath) -> None:
+        """Write each ear's image as `Fit.save` does. If either cannot be written, neither is."""
+        paths = self.paths(path)
+        check_outputs(paths, self.inputs)
+        with ExitStack() as files:
+            for each, own in zip(self.ears.values(), paths, strict=True):
+                each.save(files.enter_context(atomic_write(own)))
+
+
+def fit(
+    audiogram: AudiogramSource | None = None,
+    design: DesignSource = None,
+    *,
+    rule: str | None = None,
+    ear: str | None = None,
+    person: str | int | None = None,
+    date: str | datetime.date | None = None,
+    gain_table: StrPath | None = None,
+) -> Fit | PairFit:
+    """Fit the design's AGC. What is not given here is taken from its [agc] table.
+
+    `audiogram` is a standard one's name, a file, an `Audiogram`, or losses in dB HL by frequency.
+    `ear`, `person` and `date` choose from a file that holds several. `ear` may be "both", as it is
+    by default for a design that has both, and the result is then a `PairFit`.
+
+    The image is for the firmware of `design` as it stands, or with this fitting if it has no AGC.
+    """
+    design = Design.load(design)
+
+    def fitted(side: str | None) -> Fit:
+        own = design.ears.get(str(side).lower(), design)
+        return fit_ear(
+            audiogram, own, rule=rule, ear=side, person=person, date=date, gain_table=gain_table
+        )
+
+    is_pair = bool(design.ears) if ear is None else str(ear).lower() == "both"
+    if not is_pair:
+        return fitted(ear)
+    pair = PairFit({side: fitted(side) for side in EARS})
+    for each in pair.ears.values():
+        if each.fitting.audiogram and each.fitting.audiogram.source.is_ear_assumed:
+            name = audiogram if isinstance(audiogram, str | Path) else "the audiogram"
+            raise EarsmithError(
+                f"{name} holds one ear's thresholds, and does not say which; give a file with the "
+                "left and the right, or choose one with --ear"
+            )
+    return pair
