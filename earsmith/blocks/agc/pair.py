@@ -2,11 +2,12 @@
 
 import datetime
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from earsmith.audiology.audiogram import AudiogramSource
+from earsmith.audiology.readers.choice import Source
 from earsmith.blocks.agc.fit import Fit
 from earsmith.blocks.agc.fit import fit as fit_ear
 from earsmith.design import Design, DesignSource
@@ -74,7 +75,7 @@ def fit(
     is_pair = bool(design.ears) if ear is None else str(ear).lower() == "both"
     if not is_pair:
         return fitted(ear)
-    pair = PairFit({side: fitted(side) for side in EARS})
+    pair = PairFit({side: _beside_the_other(fitted(side)) for side in EARS})
     for each in pair.ears.values():
         if each.fitting.audiogram and each.fitting.audiogram.source.is_ear_assumed:
             name = audiogram if isinstance(audiogram, str | Path) else "the audiogram"
@@ -83,3 +84,20 @@ def fit(
                 "left and the right, or choose one with --ear"
             )
     return pair
+
+
+def _beside_the_other(fit: Fit) -> Fit:
+    """Its files were read for one ear, but the other is not passed over."""
+
+    def noted(source: Source) -> Source:
+        fitted = [f"the {ear} ear" for ear in EARS]
+        return replace(source, passed_over=tuple(x for x in source.passed_over if x not in fitted))
+
+    audiogram, prescription = fit.fitting.audiogram, fit.fitting.prescription
+    if audiogram and (read := audiogram.read):
+        audiogram = replace(audiogram, read=replace(read, source=noted(read.source)))
+    if table := prescription.table:
+        prescription = replace(prescription, table=replace(table, source=noted(table.source)))
+    return replace(
+        fit, fitting=replace(fit.fitting, audiogram=audiogram, prescription=prescription)
+    )

@@ -24,13 +24,25 @@ def pair(design):
 def test_each_ear_is_fitted_as_it_is_alone(design, pair):
     for ear in EARS:
         alone = earsmith.fit(design=design, ear=ear)
-        assert pair.to_json()[ear] == alone.to_json()
+        expected = alone.to_json()
+        expected["audiogram"]["passed_over"] = []  # alone, that names the other ear
+        assert pair.to_json()[ear] == expected
         np.testing.assert_array_equal(alone.image, image.encode(design.ears[ear].pipeline))
     assert pair.ears["right"].target_db[65].min() > pair.ears["left"].target_db[65].min() + 5
 
 
 def test_any_design_can_be_fitted_to_both_ears(design, pair):
     assert earsmith.fit(design.folder / "ears.csv", {}, ear="Both").to_json() == pair.to_json()
+
+
+def test_one_gain_table_fits_both_ears(saved):
+    rows = [
+        f"{ear},{hz},{db},{db},{db}" for ear, db in (("L", 9), ("R", 20)) for hz in (1e3, 2e3, 4e3)
+    ]
+    table = saved("|".join(["Ear,Hz,50,65,80", *rows]), "gains.csv")
+    pair = earsmith.fit(design={}, gain_table=table, ear="both")
+    assert [set(each.target_db[65]) for each in pair.ears.values()] == [{9}, {20}]
+    assert pair.to_json()["left"]["gain_table"]["passed_over"] == []
 
 
 def test_each_image_and_record_names_its_ear(pair, tmp_path):
