@@ -106,6 +106,7 @@ class Block:
     delay_samples: float = 0  # by which its stages, closing ones included, delay the audio
     programs: Programs | None = None  # those that other blocks may follow
     ear: Side = Side.EITHER  # that its settings are for
+    resumed: "Block | None" = None  # the stages and the audio that it has at a second place
 
     def __post_init__(self) -> None:
         for name in ("stages", "closing", "needs"):
@@ -113,7 +114,11 @@ class Block:
 
     @property
     def all_stages(self) -> list[Stage]:
-        return [*self.stages, *self.closing]
+        return [*self.stages, *self.resumed_stages, *self.closing]
+
+    @property
+    def resumed_stages(self) -> Sequence[Stage]:
+        return self.resumed.stages if self.resumed else ()
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,7 @@ class Pipeline:
     blocks: tuple[Block, ...] = ()
     clock: Clock = Clock()
     right: "Pipeline | None" = None  # with two ears: the same stages, with the right ear's settings
+    order: tuple[Stage, ...] = ()  # as they were built, where blocks stand at two places
 
     def __post_init__(self) -> None:
         _require_names("block", [block.name for block in (self.frontend, *self.blocks)])
@@ -221,7 +227,10 @@ class Pipeline:
 
     @property
     def _behind_frontend(self) -> list[Stage]:
-        return [s for block in self.blocks if not block.before_frontend for s in block.stages]
+        stages = [s for block in self.blocks if not block.before_frontend for s in block.stages]
+        stages += [stage for block in self.blocks for stage in block.resumed_stages]
+        places = {stage: place for place, stage in enumerate(self.order)}
+        return sorted(stages, key=lambda stage: places.get(stage, len(places)))
 
     @cached_property
     def settings(self) -> list[Setting]:
@@ -290,6 +299,7 @@ class Pipeline:
             for other in self.blocks:
                 written = {field for stage in other.all_stages for field in stage.outputs}
                 written -= {other.audio, other.added_gains_q8, self.output}
+                written -= {other.resumed and other.resumed.audio}
                 if other not in needed and (other.name in each.needs or read & written):
                     needed.append(other)
         return needed[1:]

@@ -89,6 +89,7 @@ class BlockSpec(Section):
 
     block_name: ClassVar[str]  # of the table, the block and its line in the budget
     place: ClassVar[Place] = Place.LISTEN
+    second_place: ClassVar[Place | None] = None  # a later one, for which `resume` is called
     rank: ClassVar[int] = 100  # orders the blocks of one place; equals go as they were loaded
     needs: ClassVar[tuple[str, ...]] = ()  # blocks that the design must have too
     levels_every_tick: ClassVar[bool] = False  # otherwise the front end runs on every second
@@ -101,6 +102,13 @@ class BlockSpec(Section):
     @abstractmethod
     def build(self, context: BlockContext) -> Block:
         """The block's stages, and what it offers to others."""
+
+    def resume(self, context: BlockContext, first: Block) -> Block:
+        """For a block with a `second_place`: its stages there, and the audio that they pass on.
+
+        It is called after the blocks of that place are built. `first` is what `build` returned.
+        """
+        raise WiringError(f"[{self.block_name}] has a second place, so give it a method `resume`")
 
     def close(self, context: BlockContext) -> Sequence[Stage]:
         """For the block at Place.FILTER: the stages from the end of the chain to the output."""

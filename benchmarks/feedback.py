@@ -1,0 +1,384 @@
+"""The feedback canceller in the closed loop, beside a plain NLMS and speexdsp.
+
+All run ahead of the same integer firmware, on the `host` engine, with double buffering. A run
+takes 20 s from power-on, and a telephone comes to the ear at 12 s. Sound is at 65 dB SPL over
+28 dB SPL of white noise, and paths are scaled to the loop gain that the aid has for such speech.
+
+`--tuning` takes the training split and the tuning family of paths. Without it the test split and
+the scoring family are used, which nothing may be tuned on.
+"""
+
+import argparse
+import ctypes
+import ctypes.util
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import cycle
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy import signal
+
+from earsmith.blocks.agc.spec import fitting_of
+from earsmith.blocks.feedback.drawn import drawn_pair
+from earsmith.blocks.feedback.path import FeedbackPath, close_loop
+from earsmith.blocks.feedback.path_file import read_path
+from earsmith.blocks.feedback.stable_gain import WEIGHTS, residual
+from earsmith.codegen.engines import open_engine
+from earsmith.codegen.engines.base import Engine
+from earsmith.codegen.engines.host import HostEngine
+from earsmith.design import Design
+from earsmith.fixedpoint.formats import FloatArray, IntArray
+from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.pipeline import SAMPLE_RATE_HZ as RATE
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES as TICK
+from earsmith.fixedpoint.stage import Field
+from earsmith.fixedpoint.stages.adaptation import WEIGHT_BITS
+from earsmith.fixedpoint.stages.canceller import TAPS
+from earsmith.recordings.audio import read_audio, to_pcm
+from earsmith.recordings.clip import SYNTHETIC_CLIP
+from earsmith.recordings.manifest import read_manifest
+
+SECONDS, CHANGE_S, SCORED_FROM_S = 20, 12, 6
+IO_DELAY = TICK
+FITTINGS = "N2", "N3", "S2", "flat"
+FLAT_GAIN_DB = 25
+NLMS_STEP = 0.001  # the best of 0.0003 to 0.01 on the tuning set
+_LOOK_TICKS = 4  # the model is looked at every 16 ms
+_BINS = 256
+_FOLDER = tempfile.TemporaryDirectory(prefix="earsmith-")
+
+Pair = tuple[FeedbackPath, FeedbackPath]
+Sounds = dict[str, list[IntArray]]
+
+
+def at_the_microphone(sound: FloatArray, db_spl: float = 65) -> IntArray:
+    """Without its rumble, repeated to the length of a run, and with the microphone's noise."""
+    high_pass = signal.butter(2, 100, "highpass", fs=RATE, output="sos")
+    sound = np.resize(signal.sosfilt(high_pass, sound), SECONDS * RATE)
+    noise = np.random.default_rng(0).normal(size=len(sound)) * 10 ** (28 / 20)
+    return to_pcm((sound / sound.std() * 10 ** (db_spl / 20) + noise) * 32768 * 10 ** (-110 / 20))
+
+
+def tone(hz: float, db_spl: float = 65) -> IntArray:
+    return at_the_microphone(np.sin(2 * np.pi * hz / RATE * np.arange(SECONDS * RATE)), db_spl)
+
+
+@cache
+def synthetic_speech() -> IntArray:
+    return at_the_microphone(read_audio(SYNTHETIC_CLIP)[: 14 * RATE].astype(float))
+
+
+def material(corpus: Path, split: str, count: int) -> Sounds:
+    """Talkers and pieces of music, evenly spaced in the split, and tones after 4 s of speech."""
+    rows, sounds = read_manifest(corpus / "all.csv").values(), {}
+    for kind in ("speech", "music"):
+        files = [row["path"] for row in rows if (row["class"], row["split"]) == (kind, split)]
+        chosen = files[:: len(files) // count][:count]
+        sounds[kind] = [at_the_microphone(read_audio(corpus / x).astype(float)) for x in chosen]
+    sounds["tones"] = [
+        np.concatenate([speech[: 4 * RATE], tone(hz)[4 * RATE :]])
+        for speech, hz in zip(cycle(sounds["speech"]), (1000, 2000, 3000), strict=False)
+    ]
+    return sounds
+
+
+def in_the_ear(corpus: Path) -> Pair:
+    """The measured path, ten samples late; then 3 dB stronger, and one sample later still."""
+    taps = read_path(corpus / "feedback" / "ite.csv", RATE).taps
+    return FeedbackPath(np.pad(taps, (10, 0)), RATE), FeedbackPath(
+        np.pad(taps, (11, 0)), RATE
+    ).scaled(3)
+
+
+@dataclass(frozen=True)
+class Aid:
+    """A fitting. If it is `held`, all levels get the gain for 65 dB SPL, and nothing expands."""
+
+    fitting: str = "N3"
+    held: bool = False
+    shift: bool = True
+    io_delay: int = IO_DELAY
+
+    @property
+    def design(self) -> Design:
+        return _design(self, True)
+
+    @property
+    def bare(self) -> Design:
+        """Without [feedback]."""
+        return _design(self, False)
+
+    def open_loop(self, sound: IntArray) -> IntArray:
+        return play(open_engine("host", self.bare.firmware()), sound)[0]
+
+    def scaled(self, pair: Pair, loop_gain_db: float) -> Pair:
+        """Without their means, and so that the first path has this greatest loop gain."""
+        first, second = (FeedbackPath(each.taps - each.taps.mean(), RATE) for each in pair)
+        loop = _gain(self) * np.abs(first.response(np.fft.rfftfreq(_BINS, 1 / RATE)))
+        change_db = loop_gain_db - 20 * np.log10(loop.max())
+        return first.scaled(change_db), second.scaled(change_db)
+
+
+@cache
+def _design(aid: Aid, cancelling: bool) -> Design:
+    tables: dict[str, Any] = {"agc": {"audiogram": aid.fitting}}
+    if aid.held or aid.fitting == "flat":
+        hz = [250, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000]
+        fitting = aid.fitting != "flat" and fitting_of(Design.load(tables))
+        gains_db = fitting.prescription.gain_db(hz, 65) if fitting else [FLAT_GAIN_DB] * len(hz)
+        lines = (f"{at},{x:.1f},{x:.1f},{x:.1f}\n" for at, x in zip(hz, gains_db, strict=True))
+        table = Path(_FOLDER.name, f"{aid.fitting}.csv")
+        table.write_text("".join(["frequency,50,65,80\n", *lines]))
+        tables["agc"] = {"gain_table": str(table)}
+    if aid.held:
+        tables["audio"] = {"microphone_noise_db_spl": 10}
+    if cancelling:
+        tables["feedback"] = {"io_delay_samples": aid.io_delay, "shift": aid.shift}
+    return Design.load(tables)
+
+
+@cache
+def _gain(aid: Aid) -> FloatArray:
+    """The acoustic gain of the filter for 65 dB SPL, in each bin, from noise too soft to limit."""
+    noise = at_the_microphone(np.random.default_rng(1).normal(size=SECONDS * RATE), 40)[: 4 * RATE]
+    before, after = (
+        signal.welch(x[RATE:].astype(float), nperseg=_BINS)[1]
+        for x in (noise, Aid(aid.fitting, held=True).open_loop(noise))
+    )
+    return np.asarray(np.sqrt(after / before) * 10 ** (10 / 20))
+
+
+def play(engine: Engine, sound: IntArray, *paths: str) -> list[IntArray]:
+    """The output, and the named fields after each tick."""
+    watch = [engine.pipeline.output.path, *paths]
+    output, *fields = engine.process(sound, watch).trace.values()
+    return [output.ravel(), *fields]
+
+
+def worn(engine: Engine, aid: Aid, pair: Pair, sound: IntArray, *paths: str) -> list[IntArray]:
+    """As `play`, in the closed loop."""
+    loop = close_loop(engine, aid.design, pair[0])
+    before = play(loop, sound[: CHANGE_S * RATE], *paths)
+    loop.use(pair[1].in_samples(aid.design))
+    after = play(loop, sound[CHANGE_S * RATE :], *paths)
+    return [np.concatenate(parts) for parts in zip(before, after, strict=True)]
+
+
+class Peer(Protocol):
+    def cancel(self, microphone: IntArray, played: IntArray) -> IntArray: ...
+
+    def model(self) -> FloatArray:
+        """TAPS taps, from the shortest lag on."""
+
+
+class Nlms:
+    """Sample by sample, in floating point, with a fixed step."""
+
+    def __init__(self) -> None:
+        self._weights, self._line = np.zeros(TAPS), np.zeros(TAPS + TICK)
+
+    def cancel(self, microphone: IntArray, played: IntArray) -> IntArray:
+        self._line = np.concatenate([self._line[TICK:], played])
+        return to_pcm(_nlms(microphone, self._line, self._weights, NLMS_STEP))
+
+    def model(self) -> FloatArray:
+        return self._weights[::-1].copy()
+
+
+@kernel
+def _nlms(microphone: IntArray, line: FloatArray, weights: FloatArray, step: float) -> FloatArray:
+    errors = np.empty(TICK)
+    for n in range(TICK):
+        recent = line[n + 1 : n + 1 + TAPS]
+        errors[n] = microphone[n] - np.sum(weights * recent)
+        weights += step * errors[n] / (np.sum(recent * recent) + TAPS) * recent
+    return errors
+
+
+class Speex:
+    """speexdsp's echo canceller (MDF), with frames of one tick and a tail of TAPS samples."""
+
+    LIBRARY = ctypes.util.find_library("speexdsp")
+    _SET_RATE, _GET_RESPONSE = 24, 29
+
+    def __init__(self) -> None:
+        self._library = ctypes.CDLL(self.LIBRARY)
+        self._library.speex_echo_state_init.restype = ctypes.c_void_p
+        self._state = ctypes.c_void_p(self._library.speex_echo_state_init(TICK, TAPS))
+        self._library.speex_echo_ctl(self._state, self._SET_RATE, ctypes.byref(ctypes.c_int(RATE)))
+
+    def __del__(self) -> None:
+        self._library.speex_echo_state_destroy(self._state)
+
+    def cancel(self, microphone: IntArray, played: IntArray) -> IntArray:
+        buffers = np.array([microphone, played, microphone], np.int16)
+        self._library.speex_echo_cancellation(self._state, *(row.ctypes for row in buffers))
+        return np.asarray(buffers[2])
+
+    def model(self) -> FloatArray:
+        response = np.zeros(TAPS, np.int32)
+        self._library.speex_echo_ctl(self._state, self._GET_RESPONSE, response.ctypes)
+        return response / 32767
+
+
+class _Behind(HostEngine):
+    """The aid without [feedback], behind a peer. `models` are as the field WEIGHTS would be."""
+
+    def __init__(self, aid: Aid, peer: Peer) -> None:
+        super().__init__(aid.bare.firmware())
+        self._peer, self._played = peer, np.zeros(TICK + aid.io_delay, np.int16)
+        self.models: list[FloatArray] = []
+
+    def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
+        (output,), rows = watch, []
+        for microphone in ticks:
+            cancelled = self._peer.cancel(microphone, self._played[:TICK])
+            rows.append(super()._run(cancelled[None], watch)[output][0].astype(np.int16))
+            self._played = np.concatenate([self._played[TICK:], rows[-1]])
+            self.models.append(self._peer.model()[::-1] * 2**WEIGHT_BITS)
+        return {output: np.array(rows)}
+
+
+class Score(NamedTuple):
+    added_db: float  # added stable gain: the median from 6 s to the change
+    least_added_db: float  # its 5th percentile
+    recovery_s: float  # from the change until the loop gain stays under 0 dB for 0.5 s, or inf
+
+
+def score(aid: Aid, pair: Pair, sound: IntArray, peer: Callable[[], Peer] | None = None) -> Score:
+    """From the canceller's model alone, so the howl guard earns nothing. `pair` is scaled."""
+    if peer:
+        worn(behind := _Behind(aid, peer()), aid, pair, sound)
+        weights = np.rint(behind.models).astype(np.int64)
+    else:
+        weights = worn(open_engine("host", aid.design.firmware()), aid, pair, sound, WEIGHTS)[1]
+
+    def loop_gain_db(path: FeedbackPath, rows: IntArray) -> FloatArray:
+        left = residual(rows[::_LOOK_TICKS], path, aid.design, _BINS)
+        return np.asarray(20 * np.log10((left * _gain(aid)).max(axis=1)))
+
+    first, change = SCORED_FROM_S * RATE // TICK, CHANGE_S * RATE // TICK
+    added_db = loop_gain_db(pair[0], 0 * weights[:1]) - loop_gain_db(pair[0], weights[first:change])
+    look_s = _LOOK_TICKS * TICK / RATE
+    stable, run = loop_gain_db(pair[1], weights[change:]) < 0, np.ones(round(0.5 / look_s))
+    (starts,) = np.nonzero(np.convolve(stable, run, "valid") == len(run))
+    recovery_s = starts[0] * look_s if len(starts) else np.inf
+    return Score(float(np.median(added_db)), float(np.percentile(added_db, 5)), recovery_s)
+
+
+def protocol(
+    aid: Aid,
+    pairs: Iterable[Pair],
+    sounds: Sequence[IntArray],
+    peer: Callable[[], Peer] | None = None,
+    loop_gain_db: float = 10,
+) -> FloatArray:
+    """A row of `Score` for each sound, which takes the next of the pairs."""
+    runs = zip(cycle(pairs), sounds, strict=False)
+    return np.array([score(aid, aid.scaled(pair, loop_gain_db), x, peer) for pair, x in runs])
+
+
+def half_seconds_db(output: IntArray) -> FloatArray:
+    """The level of each half second, starting every eighth of one."""
+    powers = np.mean(output.reshape(-1, RATE // 8).astype(float) ** 2, axis=1)
+    return np.asarray(10 * np.log10(np.convolve(powers, np.ones(4) / 4, "valid")))
+
+
+def change_db(aid: Aid, pair: Pair | None, sound: IntArray) -> FloatArray:
+    """Half seconds against the aid without [feedback] or a loop: from 2 s after power-on, and
+    from 1 s after the change. Without a pair of paths, nothing is fed back.
+    """
+    engine = open_engine("host", aid.design.firmware())
+    (output,) = worn(engine, aid, pair, sound) if pair else play(engine, sound)
+    change = half_seconds_db(output) - half_seconds_db(aid.open_loop(sound))
+    starts_s = np.arange(len(change)) / 8
+    settling = (starts_s > CHANGE_S - 0.5) & (starts_s < CHANGE_S + 1) & bool(pair)
+    return np.asarray(change[(starts_s >= 2) & ~settling])
+
+
+def whole_aid(aid: Aid, pairs: Iterable[Pair], sounds: Sequence[IntArray]) -> FloatArray:
+    """A row of `change_db` for each sound, at 10 dB of loop gain."""
+    runs = zip(cycle(pairs), sounds, strict=False)
+    return np.array([change_db(aid, aid.scaled(pair, 10), sound) for pair, sound in runs])
+
+
+def _print_protocol(name: str, rows: dict[str, FloatArray]) -> None:
+    added = " / ".join(f"{np.median(each[:, 0]):4.1f}" for each in rows.values())
+    recovery = " / ".join(f"{np.median(each[:, 2]):4.2f}" for each in rows.values())
+    speech = rows["speech"]
+    print(
+        f"{name:26} {added}  {np.median(speech[:, 1]):6.1f}   {recovery}  {speech[:, 2].max():5.2f}"
+    )
+
+
+def _extremes(changes_db: FloatArray) -> str:
+    return (
+        f"{changes_db.max():+5.1f} {changes_db.min():+5.1f} {changes_db.mean(axis=1).min():+5.1f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuning", action="store_true")
+    tuning = parser.parse_args().tuning
+    if not (folder := os.environ.get("EARSMITH_CORPUS")):
+        print("The canceller's figures need real sound: set EARSMITH_CORPUS.")
+        return
+    sounds = material(Path(folder), "train" if tuning else "test", 12)
+    sounds["tones"] *= 4
+    pairs = [drawn_pair("tuning" if tuning else "scoring", seed) for seed in range(12)]
+    measured, held = [in_the_ear(Path(folder))], Aid(held=True)
+
+    print("Gain held. Added stable gain in dB on speech / music / tones, and its 5th percentile on")
+    print("speech; then the median recovery in s, and the worst on speech")
+    rows: list[tuple[str, Aid, list[Pair], Callable[[], Peer] | None, float]] = [
+        ("Earsmith", held, pairs, None, 10),
+        ("  shift off", Aid(held=True, shift=False), pairs, None, 10),
+        ("  no input-output delay", Aid(held=True, io_delay=0), pairs, None, 10),
+        ("  flat gain", Aid("flat", held=True), pairs, None, 10),
+        ("  0 dB of loop gain", held, pairs, None, 0),
+        ("  20 dB of loop gain", held, pairs, None, 20),
+        ("NLMS", held, pairs, Nlms, 10),
+        ("speexdsp", held, pairs, Speex, 10),
+        ("ite.csv: Earsmith", held, measured, None, 10),
+        ("ite.csv: NLMS", held, measured, Nlms, 10),
+        ("ite.csv: speexdsp", held, measured, Speex, 10),
+    ]
+    for name, aid, paths, peer, loop_db in rows:
+        if peer is Speex and not Speex.LIBRARY:
+            print(f"{name:26} needs libspeexdsp1")
+        else:
+            _print_protocol(
+                name, {k: protocol(aid, paths, x, peer, loop_db) for k, x in sounds.items()}
+            )
+
+    print("\nThe whole aid against the open loop, in dB: the loudest and the softest half second,")
+    print("and the lowest mean of a run")
+    both = sounds["speech"] + sounds["music"]
+    tones = [tone(hz, db) for hz in (250, 500, 1000, 2000, 3000, 4000) for db in (65, 85)]
+    for fitting in FITTINGS:
+        aid, plain = Aid(fitting), Aid(fitting, shift=False)
+        columns = {
+            "speech": whole_aid(aid, pairs, sounds["speech"]),
+            "music": whole_aid(aid, pairs, sounds["music"]),
+            "ite.csv": whole_aid(aid, measured, both[::2]),
+            "no feedback, music": np.array([change_db(aid, None, x) for x in sounds["music"]]),
+            "no feedback, tones": np.array([change_db(aid, None, x) for x in tones]),
+            "shift off, speech": whole_aid(plain, pairs, sounds["speech"]),
+            "shift off, music": whole_aid(plain, pairs, sounds["music"]),
+            "shift off, no feedback, music": np.array(
+                [change_db(plain, None, x) for x in sounds["music"]]
+            ),
+            "shift off, no feedback, tones": np.array([change_db(plain, None, x) for x in tones]),
+        }
+        for name, changes_db in columns.items():
+            print(f"{fitting:5} {name:30} {_extremes(changes_db)}")
+
+
+if __name__ == "__main__":
+    main()

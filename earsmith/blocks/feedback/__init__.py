@@ -1,0 +1,1 @@
+"""Feedback cancellation: its table, feedback paths, the closed loop and its measures."""

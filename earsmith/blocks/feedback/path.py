@@ -1,0 +1,86 @@
+"""A feedback path, and what a design's firmware sees of it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earsmith.blocks.feedback.spec import FeedbackSettings
+from earsmith.codegen.engines.base import Engine
+from earsmith.codegen.engines.closed_loop import ClosedLoop
+from earsmith.design import Design
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import FloatArray
+
+MAX_SECONDS = 2
+MOST_TAP = 1000  # 60 dB of gain from the receiver to the microphone
+_RINGING_SAMPLES = 1024  # room for what the transducers add
+_NEGLIGIBLE = 1e-9  # of the energy: 90 dB down
+
+
+@dataclass(frozen=True, eq=False)
+class FeedbackPath:
+    """The sound pressure at the microphone after a unit pulse of it from the receiver."""
+
+    taps: FloatArray
+    sample_rate_hz: int
+    name: str = "the feedback path"
+
+    def __post_init__(self) -> None:
+        taps = np.asarray(self.taps)
+        if taps.ndim != 1 or not len(taps) or taps.dtype.kind not in "fiu":
+            raise EarsmithError(f"{self.name} must be one row of real numbers: an impulse response")
+        if len(taps) > MAX_SECONDS * self.sample_rate_hz:
+            raise too_long(self.name)
+        if not np.isfinite(taps).all():
+            raise EarsmithError(f"{self.name} holds NaN or infinite values; export it again")
+        object.__setattr__(self, "taps", taps.astype(np.float64))
+        if (peak := np.abs(self.taps).max()) > MOST_TAP:
+            raise EarsmithError(
+                f"{self.name} reaches {peak:g}, but a path is a ratio of sound pressures, and "
+                "seldom over 1; scale it, as by 1/32768 if it holds 16-bit values"
+            )
+
+    def response(self, hz: ArrayLike) -> np.ndarray:
+        """The complex gain at each frequency."""
+        turns = np.exp(-2j * np.pi * np.asarray(hz) / self.sample_rate_hz)
+        return np.asarray(np.polyval(self.taps[::-1], turns))
+
+    def scaled(self, gain_db: float) -> Self:
+        return replace(self, taps=self.taps * 10 ** (gain_db / 20))
+
+    def in_samples(self, design: Design) -> FloatArray:
+        """From output to input samples: with both transducers, their scales and the delay."""
+        rate_hz, device = design.sample_rate_hz, design.transducers
+        if rate_hz != self.sample_rate_hz:
+            raise EarsmithError(
+                f"{self.name} is sampled at {self.sample_rate_hz} Hz, and the design at {rate_hz}; "
+                "read it for this design"
+            )
+        taps = self.taps
+        if not device.are_flat:
+            taps = np.pad(taps, (0, _RINGING_SAMPLES))
+            taps = device.microphone.model(rate_hz)(device.receiver.model(rate_hz)(taps))
+            to_come = np.cumsum(taps[::-1] ** 2)
+            taps = taps[: np.count_nonzero(to_come >= _NEGLIGIBLE * to_come[-1])]
+        scale_db = device.output_full_scale_db_spl - device.input_full_scale_db_spl
+        return np.pad(taps * 10 ** (scale_db / 20), (io_delay_samples(design), 0))
+
+
+def too_long(name: str) -> EarsmithError:
+    return EarsmithError(
+        f"{name} is longer than {MAX_SECONDS} s, the limit for a feedback path; give the impulse "
+        "response alone, and not the recording that it was measured with"
+    )
+
+
+def io_delay_samples(design: Design) -> int:
+    """A design without [feedback] states none."""
+    table = design.table(FeedbackSettings)
+    return table.io_delay_samples if table else 0
+
+
+def close_loop(engine: Engine, design: Design, path: FeedbackPath) -> ClosedLoop:
+    """`engine`, which runs `design`, as it would be on an ear that has this path."""
+    return ClosedLoop(engine, path.in_samples(design))

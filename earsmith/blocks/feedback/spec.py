@@ -1,0 +1,56 @@
+"""The design's [feedback] table."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from earsmith.design import BlockContext, BlockSpec, Place
+from earsmith.fixedpoint.blocks.feedback import Calibration, steering_stages
+from earsmith.fixedpoint.pipeline import Block
+from earsmith.fixedpoint.stages import frequency_shift
+from earsmith.fixedpoint.stages.canceller import Canceller
+from earsmith.io.documents import Section, lower_case_keys
+
+MAX_IO_DELAY_SAMPLES = 512
+
+
+class FeedbackProgram(Section):
+    shift: bool
+
+
+class FeedbackSettings(BlockSpec):
+    block_name = "feedback"
+    place = Place.INPUT
+    second_place = Place.BEFORE_FILTER
+    rank = 0  # What any other block did to the input would become part of the path.
+
+    io_delay_samples: int = Field(default=0, ge=0, le=MAX_IO_DELAY_SAMPLES)
+    shift: bool = True
+    programs: Annotated[
+        dict[str, FeedbackProgram], BeforeValidator(lambda table: lower_case_keys(table, "program"))
+    ] = Field(default_factory=dict)
+
+    def build(self, context: BlockContext) -> Block:
+        stage = Canceller(
+            "feedback_canceller", context.audio, context.last_output, self.io_delay_samples
+        )
+        return Block(self.block_name, [stage], audio=stage.value)
+
+    def resume(self, context: BlockContext, first: Block) -> Block:
+        (canceller,), device = first.stages, context.transducers
+        assert isinstance(canceller, Canceller)
+        by_name = {name: int(program.shift) for name, program in self.programs.items()}
+        shifting = context.by_program("feedback_shifting", int(self.shift), by_name)
+        calibration = Calibration(
+            device.input_full_scale_db_spl, device.output_full_scale_db_spl, device.noise_db_spl
+        )
+        stages, audio = steering_stages(canceller, context.audio, shifting.value, calibration)
+        if not shifting.value.high:
+            return Block(self.block_name, [shifting, *stages], audio=audio)
+        shift = frequency_shift.FrequencyShift("feedback_shift", audio, shifting.value)
+        return Block(
+            self.block_name,
+            [shifting, *stages, shift],
+            audio=shift.value,
+            delay_samples=frequency_shift.DELAY_SAMPLES,
+        )

@@ -1,0 +1,67 @@
+"""Feedback cancellation: a canceller at the input, and all that steers it ahead of the filter.
+
+microphone -> canceller -+-> ... -> howl guard -> frequency shift -> the AGC's filter
+                 ^ taps  +-> predictor -> whitening -> step control -> adaptation
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earsmith.fixedpoint.formats import gain_q8
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.fixedpoint.stage import Field, Schedule, Stage
+from earsmith.fixedpoint.stages import howl_guard
+from earsmith.fixedpoint.stages.adaptation import Adaptation
+from earsmith.fixedpoint.stages.canceller import Canceller
+from earsmith.fixedpoint.stages.howl_guard import HowlGuard
+from earsmith.fixedpoint.stages.predictor import Predictor
+from earsmith.fixedpoint.stages.step_control import StepControl
+from earsmith.fixedpoint.stages.whitening import Whitening
+
+_FIRST_GAIN_DB = 30  # what the aid is taken to give until it has heard a sound
+_OVER_NOISE_DB = 10  # whitened noise is 4 dB stronger, and sound must stand out from it
+_SUSPECT_DB_SPL, _LOUD_DB_SPL = 80, 95
+_PREDICTING = Schedule(4, 0)  # ticks on which the classifiers have little to do
+
+
+@dataclass(frozen=True)
+class Calibration:
+    input_full_scale_db_spl: float
+    output_full_scale_db_spl: float
+    noise_db_spl: float
+
+
+def steering_stages(
+    canceller: Canceller, audio: Field, shifting: Field, device: Calibration
+) -> tuple[list[Stage], Field]:
+    """The stages that teach `canceller` and guard against howls, and `audio` as they pass it on."""
+    input_db_spl, output_db_spl = device.input_full_scale_db_spl, device.output_full_scale_db_spl
+    predictor = Predictor("feedback_predictor", _PREDICTING, canceller.value)
+    whitening = Whitening(
+        "feedback_whitening", canceller.value, canceller.played, predictor.filter_q9
+    )
+    suspect_q8, loud_q8 = (
+        _level_q8(db_spl - output_db_spl, howl_guard.OUTPUT_SAMPLES)
+        for db_spl in (_SUSPECT_DB_SPL, _LOUD_DB_SPL)
+    )
+    guard = HowlGuard(
+        "feedback_guard", audio, canceller, predictor.tonality_q8, suspect_q8, loud_q8
+    )
+    control = StepControl(
+        "feedback_step",
+        whitening,
+        predictor,
+        shifting,
+        guard.is_loud,
+        _level_q8(device.noise_db_spl + _OVER_NOISE_DB - input_db_spl, TICK_SAMPLES),
+        int(gain_q8(_FIRST_GAIN_DB + input_db_spl - output_db_spl)),
+    )
+    adaptation = Adaptation("feedback_model", whitening, control)
+    canceller.connect(adaptation.taps, adaptation.shift)
+    return [predictor, whitening, guard, control, adaptation], guard.value
+
+
+def _level_q8(dbfs: float, samples: int) -> int:
+    """log2 of the summed magnitudes of that many samples of noise."""
+    return int(gain_q8(dbfs + 20 * np.log10(32768 * samples * np.sqrt(2 / np.pi))))

@@ -1,0 +1,112 @@
+"""Puts the canceller's result and the receiver's signal through the whitening filter.
+
+The result is scaled by its own magnitude, so that its products with the receiver's signal can be
+summed. That signal keeps its scale, and its past stays as it was filtered. A level is log2 of a
+tick's summed magnitudes, which cannot overflow as a sum of squares would.
+"""
+
+import numpy as np
+
+from earsmith.fixedpoint.correlation import correlate, excess_bits, push
+from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, IntArray, require_fit
+from earsmith.fixedpoint.jit import kernel
+from earsmith.fixedpoint.ops import clamp, log2_q8
+from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.fixedpoint.shapes import ANY
+from earsmith.fixedpoint.stage import Field, Stage, State
+from earsmith.fixedpoint.stages.canceller import REACH, TAPS
+from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
+from earsmith.fixedpoint.stages.predictor import FILTER_TAPS, MOST_MAGNITUDE_Q9
+
+LEAST_MAGNITUDE = 16  # what rounding leaves in a tick
+_KEPT = FILTER_TAPS - 1
+
+
+class Whitening(Stage):
+    """`played` is `Canceller`'s. The whitened result is `error` times 2**`exponent`."""
+
+    kind = "whitening"
+
+    def __init__(self, name: str, audio: Field, played: Field, filter_q9: Field) -> None:
+        super().__init__(name)
+        self.input("audio", audio, TICK_SAMPLES)
+        self.input("played", played, ANY)
+        self.filter_q9 = self.input("filter_q9", filter_q9, FILTER_TAPS)
+        most = (MOST_MAGNITUDE_Q9 << 15) + (LEAST_MAGNITUDE << 3) + 256
+        require_fit(f"a sum in {name}", -most, most, ACCUMULATOR_BITS)
+        self.least_magnitude, word = LEAST_MAGNITUDE, (-32768, 32767)
+        self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
+        self.history = self.state("history", _KEPT, word, "the latest samples of the audio")
+        self.last_magnitude = self.state(
+            "last_magnitude", None, (0, TICK_SAMPLES << 15), "of the last tick's reference"
+        )
+        self.reference = self.output("reference", REACH, word, "the whitened output being heard")
+        self.error = self.output(
+            "error", TICK_SAMPLES, word, "the whitened audio, scaled for summing", scratch=True
+        )
+        self.exponent = self.output("exponent", None, (-3, 13), "the scale of the error")
+        self.error_q8 = self.output("error_q8", None, (0, 28 * 256), "the error's true level")
+        self.reference_q8 = self.output(
+            "reference_q8", None, (0, 22 * 256), "the reference's level over two ticks"
+        )
+
+    def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
+        audio, played, filters = inputs
+        references, errors, exponents, errors_q8, references_q8 = results = [
+            field.rows(len(audio)) for field in self.outputs
+        ]
+        fractions, line = self.fractions_q8.values, state[self.reference].copy()
+        _whiten_error(audio, filters, fractions, state[self.history], errors, exponents, errors_q8)
+        last = state[self.last_magnitude]
+        _whiten_reference(played, filters, fractions, line, last, references, references_q8)
+        return results
+
+
+@kernel
+def _whiten_error(
+    audio: IntArray,
+    filters_q9: IntArray,
+    fractions_q8: IntArray,
+    history: IntArray,
+    errors: IntArray,
+    exponents: IntArray,
+    levels_q8: IntArray,
+) -> None:
+    line, sums_q9 = np.zeros(_KEPT + TICK_SAMPLES, np.int32), np.empty(TICK_SAMPLES, np.int64)
+    line[TICK_SAMPLES:] = history
+    for step in range(len(audio)):
+        push(line, audio[step])
+        correlate(sums_q9, 0, filters_q9[step], line)
+        magnitude_q3 = LEAST_MAGNITUDE << 3  # more than the floors below lose
+        for n in range(TICK_SAMPLES):
+            magnitude_q3 += abs(sums_q9[n]) >> 6
+        dropped = excess_bits(magnitude_q3)
+        for n in range(TICK_SAMPLES):
+            errors[step, n] = sums_q9[n] >> (dropped + 6)
+        exponents[step, 0] = dropped - 3
+        levels_q8[step, 0] = log2_q8(magnitude_q3, fractions_q8) - 3 * 256
+    history[:] = line[TICK_SAMPLES:]
+
+
+@kernel
+def _whiten_reference(
+    played: IntArray,
+    filters_q9: IntArray,
+    fractions_q8: IntArray,
+    line: IntArray,
+    last_magnitude: IntArray,
+    references: IntArray,
+    levels_q8: IntArray,
+) -> None:
+    new = np.empty(TICK_SAMPLES, np.int64)
+    for step in range(len(played)):
+        correlate(new, 256, filters_q9[step], played[step, TAPS - 1 - _KEPT :])
+        magnitude = 0
+        for n in range(TICK_SAMPLES):
+            new[n] = clamp(new[n] >> 9, -32768, 32767)
+            magnitude += abs(new[n])
+        push(line, new)
+        references[step] = line
+        mean = (magnitude + last_magnitude[0]) >> 1
+        levels_q8[step, 0] = log2_q8(mean + LEAST_MAGNITUDE, fractions_q8)
+        last_magnitude[0] = magnitude
