@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from earsmith.codegen.costs import UnboundedError
+from earsmith.codegen.costs import GLUE, UnboundedError
 from earsmith.codegen.dsp56k.assembler import Image
 from earsmith.codegen.dsp56k.decoder import decode_all
 from earsmith.codegen.dsp56k.intervals import Interval
@@ -28,7 +28,6 @@ from earsmith.fixedpoint.pipeline import Pipeline
 # The caller's buffers lie anywhere in here, which is off the chip and so the dearest place.
 _CALLER_MEMORY = Interval(IMAGE_BUFFER.start, AUDIO_BUFFER.stop - 1)
 _LINEAR_ADDRESSING = dict.fromkeys(MODIFIERS, LINEAR)
-_GLUE = "glue"  # what a refusal names in place of a stage
 
 
 class WorstCase(NamedTuple):
@@ -71,15 +70,15 @@ class _Proof:
         buffer = Interval(_CALLER_MEMORY.low, _CALLER_MEMORY.high + 1 - samples)
         registers, tick = _LINEAR_ADDRESSING | {"r0": buffer, "r1": buffer}, self._glue[0]
         before = Machine(self._for_glue, registers, {tick: Interval.of(phase)})
-        worst, after = self._search(_GLUE, self._entry, None, before)
+        worst, after = self._search(GLUE, self._entry, None, before)
         if after.words.get(tick) != Interval.of((phase + 1) % self._pipeline.cycle_ticks):
-            raise UnboundedError(_GLUE, "may lose its place in the schedule")
+            raise UnboundedError(GLUE, "may lose its place in the schedule")
         return worst
 
     def _past_stage(
         self, name: str, start: int, stop: int, machine: Machine
     ) -> tuple[int, Machine, int]:
-        _require_linear(_GLUE, machine)
+        _require_linear(GLUE, machine)
         glue = {place: machine.words[place] for place in self._glue if place in machine.words}
         worst = self._stage(name, start, stop, glue)
         after = Machine(machine.memory, dict(_LINEAR_ADDRESSING), glue)
