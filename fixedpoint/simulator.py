@@ -16,7 +16,7 @@ from earsmith.fixedpoint.errors import RangeError, ShapeError, WiringError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.framing import Verdict
 from earsmith.fixedpoint.pipeline import INIT_EAR, LOAD_FITTING, Pipeline, Side
-from earsmith.fixedpoint.stage import WIDE_ROWS, Field, Schedule, Setting, Stage
+from earsmith.fixedpoint.stage import WIDE_ROWS, Field, Schedule, Stage, Table
 
 Group: TypeAlias = tuple[Stage, ...]  # one stage, or all the stages of a loop in their order
 
@@ -91,11 +91,12 @@ class Simulator:
 
     def _init(self, ear: Side) -> None:
         pipeline = self.pipeline
-        self.state: dict[Field | Setting, IntArray] = {
+        self.state: dict[Field | Table, IntArray] = {
             field: np.full(field.size, field.initial, self._dtype(field))
             for field in (pipeline.input, *pipeline.writers)
         }
         self.state |= {each: values.copy() for each, values in pipeline.first_fitting(ear).items()}
+        self.state |= {each: each.values.copy() for s in pipeline.stages for each in s.buffers}
         self.saturations = {field.path: 0 for field in pipeline.fields if field.saturates}
         self._ear, self._tick, self._is_refitted = ear, 0, False
         if not pipeline.has_fitting_for(ear):
@@ -202,6 +203,18 @@ class Simulator:
         return int(self._place[writer] > self._place[reader])
 
     def _steps(self, stage: Stage, ticks: range, inputs: list[IntArray]) -> dict[Field, IntArray]:
+        if not stage.switch:
+            return self._take(stage, ticks, inputs)
+        switch, *inputs = inputs
+        if (is_on := switch[:, 0] > 0).all():
+            return self._take(stage, ticks, inputs)
+        held = {field: self.state[field][None].copy() for field in stage.outputs}
+        if count := np.count_nonzero(is_on):
+            taken = self._take(stage, ticks[:count], [rows[is_on] for rows in inputs])
+            held = {field: np.vstack([held[field], taken[field]]) for field in held}
+        return {field: rows[np.cumsum(is_on)] for field, rows in held.items()}
+
+    def _take(self, stage: Stage, ticks: range, inputs: list[IntArray]) -> dict[Field, IntArray]:
         inputs = inputs or [np.empty((len(ticks), 0), np.int16)]
         if stage not in self._checked:
             return dict(zip(stage.outputs, stage.run(self.state, inputs), strict=True))

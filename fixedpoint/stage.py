@@ -69,10 +69,26 @@ class Table:
         self.bits = bits
         self.values: IntArray = np.array(array, dtype=np.int32, order="C")
         self.values.flags.writeable = False
+        self.low, self.high = int(array.min()), int(array.max())
+
+    def now(self, state: "State") -> IntArray:
+        return state.get(self, self.values)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.values.flags.writeable = False  # NumPy's copies are writable
+
+
+class Buffer(Table):
+    """A table in the state, which a command fills while its stage is switched off.
+
+    It starts as zeros, and is not traced. Its stage's proofs rest on `span` alone.
+    """
+
+    def __init__(self, name: str, shape: tuple[int, ...], doc: str, span: tuple[int, int]) -> None:
+        super().__init__(name, np.zeros(shape), doc)
+        require_fit(f"the limits of {name}", *span, WORD_BITS)
+        self.low, self.high = span
 
 
 class Missing(IntEnum):
@@ -219,19 +235,22 @@ class Readout:
         return values.astype(np.int32).ravel()
 
 
-State: TypeAlias = Mapping[Field | Setting, IntArray]
+State: TypeAlias = Mapping[Field | Table, IntArray]
 
 
 class Stage(ABC):
     """One small piece of arithmetic. It reads the latest values written to its inputs.
 
     Each input is declared with its length and each table with its shape, and any other is refused.
+    A stage with a `switch` takes no step while that is 0 or less, and its fields keep their values.
     """
 
     kind: ClassVar[str]  # names the module, the templates and the test
     hot_inputs: ClassVar[tuple[str, ...]] = ()  # read by an inner loop, so best kept on the chip
 
-    def __init__(self, name: str, schedule: Schedule = EVERY_TICK) -> None:
+    def __init__(
+        self, name: str, schedule: Schedule = EVERY_TICK, switch: Field | None = None
+    ) -> None:
         self.name = name
         self.schedule = schedule
         self.inputs: dict[str, Field] = {}
@@ -241,6 +260,9 @@ class Stage(ABC):
         self.state_fields: list[Field] = []
         self.readouts: list[Readout] = []
         self.commands: dict[str, Command] = {}
+        self.buffers: list[Buffer] = []
+        self.raised_by: dict[Field, Buffer] = {}  # a load adds its value to the field's initial one
+        self.switch = switch and self.input("switch", switch, 1)  # which `run` is not given
 
     @property
     def fields(self) -> list[Field]:
@@ -269,6 +291,18 @@ class Stage(ABC):
     ) -> Table:
         self.tables.append(Table(f"{self.name}_{name}", self.given(name, values, shape), doc, bits))
         return self.tables[-1]
+
+    def loadable(
+        self, name: str, values: ArrayLike, shape: Shape, doc: str, span: tuple[int, int]
+    ) -> Table:
+        """Declare a table; or with a switch, a buffer of its shape for values within `span`."""
+        if not self.switch:
+            return self.table(name, values, shape, doc)
+        return self.buffer(name, self.given(name, values, shape).shape, doc, span)
+
+    def buffer(self, name: str, shape: tuple[int, ...], doc: str, span: tuple[int, int]) -> Buffer:
+        self.buffers.append(Buffer(name, shape, doc, span))
+        return self.buffers[-1]
 
     def setting(
         self,
@@ -361,6 +395,10 @@ class Stage(ABC):
 
     def trials(self) -> list[Call]:
         """Calls with which `verify` and the self-test exercise the commands, in this order."""
+        return []
+
+    def busiest(self) -> list[Call]:
+        """Calls after which its block has the most to do. `budget` makes them first."""
         return []
 
     @abstractmethod

@@ -6,6 +6,7 @@ import numpy as np
 
 from earsmith.codegen.dsp56k import tables
 from earsmith.codegen.dsp56k.allocator import Region, allocate
+from earsmith.codegen.dsp56k.memory_map import FIRMWARE_RANGES
 from earsmith.fixedpoint.formats import WIDE_BITS, IntArray
 from earsmith.fixedpoint.pipeline import Pipeline
 from earsmith.fixedpoint.stage import Field, Stage
@@ -64,10 +65,15 @@ class Layout:
         return sum(region.size for region in placed for space in region.spaces if space in spaces)
 
     def spans(self, space: str) -> list[range]:
-        """The stretches that hold all of the state in X or Y, and no table."""
+        """The stretches that hold all of the state in X or Y, and no table or program."""
+
+        def stretch(region: Region) -> tuple[bool, list[bool]]:
+            within = [self.addresses[region] in usable for usable in FIRMWARE_RANGES[space]]
+            return region.role == "table", within
+
         spans = []
         placed = (region for region in self.addresses if space in region.spaces)
-        for _, run in groupby(placed, lambda region: region.role == "table"):
+        for _, run in groupby(placed, stretch):
             if state := [region for region in run if region.role == "state"]:
                 first, last = self.addresses[state[0]], self.addresses[state[-1]]
                 spans.append(range(first, last + state[-1].size))

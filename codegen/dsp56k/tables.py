@@ -47,6 +47,13 @@ def as_it_is(source: Table) -> Region:
     return table(source.name, source.values, source.doc)
 
 
+def room(stage: Stage) -> Region:
+    """For all of a stage's buffers, which its loader fills."""
+    size = sum(buffer.values.size for buffer in stage.buffers)
+    doc = ", ".join(buffer.name for buffer in stage.buffers)
+    return Region(f"{stage.name}_loaded", "state", "Y", size, f"the slot's {doc}")
+
+
 def scratch(x_words: int = 0, y_words: int = 0) -> dict[str, Region]:
     """Working memory, which all stages share."""
     doc = "free for other uses between calls"
@@ -119,7 +126,8 @@ def regions(stage: Stage) -> dict[str, Region]:
     By default these are its tables as they are, each under the name that the stage declared it
     with. Regions of the same name are one and the same.
     """
-    return {_own_name(stage, each): as_it_is(each) for each in stage.tables}
+    loaded = {stage.buffers[0].name: room(stage)} if stage.buffers else {}
+    return {_own_name(stage, each): as_it_is(each) for each in stage.tables} | loaded
 
 
 @regions.register
@@ -263,6 +271,8 @@ def _fir(stage: Fir) -> dict[str, Region]:
 @regions.register
 def _context(stage: Context) -> dict[str, Region]:
     gains = stage.gains_q15
+    if stage.switch:
+        return {"gains": room(stage)}
     return {"gains": table(gains.name, gains.values << 8, f"{gains.doc}, << 8")}
 
 
@@ -271,11 +281,13 @@ def _affinity(stage: Affinity) -> dict[str, Region]:
     weights = stage.weights.astype(np.int64)
     rows = np.hstack([(weights[0::2] << 16) + weights[1::2], stage.biases.values.reshape(-1, 2)])
     doc = "for each two patterns: the first's weights << 16 plus the second's, then both biases"
-    return {"rows": table(stage.pairs.name, rows, doc)}
+    return {"rows": room(stage) if stage.switch else table(stage.pairs.name, rows, doc)}
 
 
 @regions.register
 def _emissions(stage: Emissions) -> dict[str, Region]:
+    if stage.switch:
+        return {"packed": room(stage)}  # four entries a word, as an image has them
     words = pack(stage.entries, 6)
     doc = "a row per codeword: six entries a word, from the lowest bits up"
     return {"packed": table(stage.packed.name, words - (words >> 23 << 24), doc)}
@@ -285,4 +297,5 @@ def _emissions(stage: Emissions) -> dict[str, Region]:
 def _viterbi(stage: Viterbi) -> dict[str, Region]:
     costs = np.concatenate([stage.arrivals.values.ravel(), stage.links.values.ravel()])
     doc = f"{stage.arrivals.doc}; then {stage.links.doc}"
-    return scratch(y_words=stage.fillers.size) | {"costs": table(stage.links.name, costs, doc)}
+    region = room(stage) if stage.switch else table(stage.links.name, costs, doc)
+    return scratch(y_words=stage.fillers.size) | {"costs": region}

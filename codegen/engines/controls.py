@@ -1,11 +1,15 @@
-"""The firmware's controls and its loader, as the methods that every engine has."""
+"""The firmware's controls and its loaders, as the methods that every engine has."""
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
+from earsmith.fixedpoint import word_image
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.framing import Verdict
 from earsmith.fixedpoint.pipeline import Pipeline, Side
+from earsmith.fixedpoint.stages.slots import slot_labels, slots_among
 
 _AUTOMATIC, _PLAIN = "automatic", "plain"
 
@@ -14,6 +18,7 @@ class Controlled(ABC):
     """Each method calls the C function of its name, between two ticks. Programs go by name."""
 
     pipeline: Pipeline
+    labels: dict[str, list[str]]  # by block: what its events are called
 
     @abstractmethod
     def call(self, name: str, argument: int = 0, image: IntArray | None = None) -> int:
@@ -33,6 +38,28 @@ class Controlled(ABC):
     def require_fitting(self) -> None:
         """Be silent until a fitting is loaded."""
         self.call("require_fitting")
+
+    def load_word(self, words: IntArray, slot: int | None = None) -> Verdict:
+        """Put a word's image in a slot, counted from 1. Its events then carry the word's name.
+
+        By default it replaces the word of that name, or else takes the first empty slot.
+        """
+        slots = slots_among(self.pipeline.stages)
+        if not (isinstance(words, np.ndarray) and words.dtype == np.int16 and words.ndim == 1):
+            raise EarsmithError("an image is one row of int16; a model's `image()` gives its own")
+        name = word_image.name_in(words, slots.table_words)
+        if slot is None:  # An image that will be refused needs no room.
+            slot = 1 if slots.check(words) else self._slot_for(name)
+        if not (verdict := Verdict(self.call("load_word", self._slot(slot), words))):
+            self._name_slot(slot, name)
+        return verdict
+
+    def empty_slot(self, slot: int) -> None:
+        self.call("empty_slot", self._slot(slot))
+        self._name_slot(slot, "")
+
+    def slot_is_full(self, slot: int) -> bool:
+        return bool(self.call("slot_is_full", self._slot(slot)))
 
     def set_volume(self, volume_db: int) -> int:
         """Returns what it was clamped to."""
@@ -70,6 +97,30 @@ class Controlled(ABC):
 
     def restore_controls(self, saved: int) -> bool:
         return bool(self.call("restore_controls", saved))
+
+    @property
+    def _slot_count(self) -> int:
+        return len(slots_among(self.pipeline.stages).statuses)
+
+    def _slot(self, slot: int) -> int:
+        if slot not in range(1, self._slot_count + 1):
+            raise EarsmithError(f"there is no slot {slot!r}; they go from 1 to {self._slot_count}")
+        return slot
+
+    def _slot_for(self, name: str) -> int:
+        names = self.labels["keyword"][-self._slot_count :]
+        if name in names:
+            return 1 + names.index(name)
+        for slot in range(1, len(names) + 1):
+            if not self.slot_is_full(slot):
+                return slot
+        raise EarsmithError(
+            f"no slot is free for {name!r}: they hold {', '.join(map(repr, names))}; empty one, "
+            "or raise [keyword] slots"
+        )
+
+    def _name_slot(self, slot: int, name: str) -> None:
+        self.labels["keyword"][slot - 1 - self._slot_count] = name or slot_labels(slot)[-1]
 
     @property
     def _programs(self) -> dict[int, str]:

@@ -28,7 +28,12 @@ def enroll(
         list[Path], typer.Argument(help="About ten takes: a file each, or one with pauses.")
     ],
     name: Annotated[str, typer.Option(metavar="WORD", help="The label of its events.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="The model file to write; as .bin, an image for a slot."
+        ),
+    ],
     recipe: Annotated[str, typer.Option(help="default, or thesis as published.")] = "default",
     design: DesignOption = None,
     own_speech: Annotated[
@@ -38,6 +43,7 @@ def enroll(
     channel: ChannelOption = None,
 ) -> None:
     """Learn a keyword from the wearer's takes of it, for the design's sample rate."""
+    from earsmith.blocks.keyword.model import IMAGE_SUFFIX
     from earsmith.io.files import refuse_overwrite
     from earsmith.recordings.dataset import AUDIO_SUFFIXES
 
@@ -53,7 +59,10 @@ def enroll(
     for warning in result.warnings:
         note(f"warning: {warning}")
     print(result.model.description)
-    print(f"Wrote {output}. List it in the design, under [keyword] models.")
+    if output.suffix.lower() == IMAGE_SUFFIX:
+        print(f"Wrote {output}. Load it into one of the design's [keyword] slots.")
+    else:
+        print(f"Wrote {output}. List it in the design, under [keyword] models.")
 
 
 def evaluate(

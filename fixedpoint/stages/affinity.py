@@ -13,6 +13,17 @@ from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 MAX_WEIGHT = 127
+MAX_PAIR, MAX_SCORE = 257 * MAX_WEIGHT, 32767
+
+
+def pair_up(rows: IntArray) -> IntArray:
+    """The weights of each two rows, after their biases, as one row of words."""
+    return 256 * rows[0::2, 1:] + rows[1::2, 1:]
+
+
+def _split(pairs: IntArray) -> IntArray:
+    firsts = (pairs.astype(np.int32) + 128) >> 8
+    return np.hstack([firsts, pairs - 256 * firsts]).reshape(-1, pairs.shape[1]).astype(np.int16)
 
 
 class Affinity(Stage):
@@ -20,8 +31,15 @@ class Affinity(Stage):
 
     kind = "affinity"
 
-    def __init__(self, name: str, schedule: Schedule, source: Field, rows: IntArray) -> None:
-        super().__init__(name, schedule)
+    def __init__(
+        self,
+        name: str,
+        schedule: Schedule,
+        source: Field,
+        rows: IntArray,
+        switch: Field | None = None,
+    ) -> None:
+        super().__init__(name, schedule, switch)
         self.source = self.input("source", source, ANY)
         rows = self.given("rows", rows, (ANY, 1 + source.size))
         if len(rows) % 2:
@@ -31,20 +49,30 @@ class Affinity(Stage):
         require_fit(f"a weight in {name}", -heaviest, heaviest, 8)
         _, most = prove_dot(f"a sum in {name}", self.weights, -reach, reach)
         require_fit(f"a sum in {name}", -most, most, WORD_BITS)
-        self.pairs = self.table(
+        self.reach, scores = reach, (-MAX_SCORE, MAX_SCORE)
+        self.pairs = self.loadable(
             "pairs",
-            256 * rows[0::2, 1:] + rows[1::2, 1:],
+            pair_up(rows),
             (len(rows) // 2, source.size),
             "8-bit weights, a row per two patterns: 256 times the first's plus the second's",
+            (-MAX_PAIR, MAX_PAIR),
         )
-        self.biases = self.table("biases", biases, (len(rows),), "each pattern's bias")
+        self.biases = self.loadable("biases", biases, (len(rows),), "each pattern's bias", scores)
         swings = reach * np.abs(rows[:, 1:]).sum(axis=1)
         span = int((biases - swings).min()), int((biases + swings).max())
-        self.value = self.output("value", len(rows), span, "each pattern's score")
+        self.value = self.output(
+            "value", len(rows), scores if switch else span, "each pattern's score"
+        )
+
+    def admits(self, pairs: IntArray, biases: IntArray) -> bool:
+        """Whether no score of these patterns can overflow. A loader must check that."""
+        swings = self.reach * np.abs(_split(pairs)).sum(axis=1)
+        return bool((np.abs(biases.astype(np.int32)) + swings <= MAX_SCORE).all())
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value.rows(len(inputs[0]))
-        _match(inputs[0], np.ascontiguousarray(self.weights.T), self.biases.values, result)
+        weights = _split(state[self.pairs]) if self.switch else self.weights
+        _match(inputs[0], np.ascontiguousarray(weights.T), self.biases.now(state), result)
         return [result]
 
 

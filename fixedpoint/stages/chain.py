@@ -12,33 +12,48 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 SHIFT = 6  # from a match to a term of the score
 UNREACHED = -8192
+MAX_LOADED_PENALTY = 200
 
 
 class Chain(Stage):
-    """`penalties[n]` is the price of a gap of n + 1 steps. A longer gap is not allowed."""
+    """`penalties[n]` is the price of a gap of n + 1 steps. A longer gap is not allowed.
+
+    With a switch, the word is loaded, and may end at any state but the first.
+    """
 
     kind = "chain"
 
     def __init__(
-        self, name: str, schedule: Schedule, states: Field, background: Field, penalties: IntArray
+        self,
+        name: str,
+        schedule: Schedule,
+        states: Field,
+        background: Field,
+        penalties: IntArray,
+        switch: Field | None = None,
     ) -> None:
-        super().__init__(name, schedule)
+        super().__init__(name, schedule, switch)
         self.states = self.input("states", states, ANY)
         self.background = self.input("background", background, ANY)
         self.shift = SHIFT
         if states.size < 2:
             raise ShapeError(f"the input states of {name} must have a length of 2 or more")
-        self.penalties = self.table(
-            "penalties", penalties, (ANY,), "the penalty for 1, 2, ... steps between states"
+        self.penalties = self.loadable(
+            "penalties",
+            penalties,
+            (ANY,),
+            "the penalty for 1, 2, ... steps between states",
+            (0, MAX_LOADED_PENALTY),
         )
-        penalties = self.penalties.values
-        least = min((states.low - background.high) >> SHIFT, 0) - max(int(penalties.max()), 0)
-        most = max((states.high - background.low) >> SHIFT, 0) - min(int(penalties.min()), 0)
+        ends = 1, states.size - 1
+        self.last = switch and self.buffer("last", (1,), "the word's last state", ends)
+        least = min((states.low - background.high) >> SHIFT, 0) - max(self.penalties.high, 0)
+        most = max((states.high - background.low) >> SHIFT, 0) - min(self.penalties.low, 0)
         span = UNREACHED + states.size * least, states.size * most
         require_fit(f"a score in {name}", *span, WORD_BITS)
         self.past = self.state(
             "past",
-            (states.size - 1) * len(penalties),
+            (states.size - 1) * len(self.penalties.values),
             span,
             "the latest scores of each state but the last, newest first",
             UNREACHED,
@@ -48,13 +63,19 @@ class Chain(Stage):
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.score.rows(len(inputs[0]))
         past = state[self.past].reshape(self.states.size - 1, -1)
-        _warp(inputs[0], inputs[1], self.penalties.values, past, result)
+        last = int(state[self.last][0]) if self.last else len(past)
+        _warp(inputs[0], inputs[1], self.penalties.now(state), last, past, result)
         return [result]
 
 
 @kernel
 def _warp(
-    states: IntArray, background: IntArray, penalties: IntArray, past: IntArray, result: IntArray
+    states: IntArray,
+    background: IntArray,
+    penalties: IntArray,
+    last: int,
+    past: IntArray,
+    result: IntArray,
 ) -> None:
     for step in range(len(states)):
         rival = background[step, 0]
@@ -67,4 +88,4 @@ def _warp(
                 best = max(best, past[state, gap] - penalties[gap])
                 past[state, gap], score = score, past[state, gap]
             score = best + ((states[step, state + 1] - rival) >> SHIFT)
-        result[step, 0] = score
+        result[step, 0] = past[last, 0] if last < len(past) else score

@@ -15,16 +15,24 @@ class Context(Stage):
 
     kind = "context"
 
-    def __init__(self, name: str, schedule: Schedule, source: Field, gains_q15: IntArray) -> None:
-        super().__init__(name, schedule)
+    def __init__(
+        self,
+        name: str,
+        schedule: Schedule,
+        source: Field,
+        gains_q15: IntArray,
+        switch: Field | None = None,
+    ) -> None:
+        super().__init__(name, schedule, switch)
         self.source = self.input("source", source, ANY)
         low, high = min(source.low, 0), max(source.high, 0)
         require_fit(f"a slope in {name}", low - high, high - low, WORD_BITS)
-        self.gains_q15 = self.table(
+        self.gains_q15 = self.loadable(
             "gains_q15",
             gains_q15,
             (2 * source.size,),
             "the gain of each feature, then of its slope",
+            (-32768, 32767),
         )
         self.last = self.state("last", source.size, (low, high), "the input one step ago")
         self.before = self.state("before", source.size, (low, high), "the input two steps ago")
@@ -34,7 +42,7 @@ class Context(Stage):
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value.rows(len(inputs[0]))
-        _widen(inputs[0], self.gains_q15.values, state[self.last], state[self.before], result)
+        _widen(inputs[0], self.gains_q15.now(state), state[self.last], state[self.before], result)
         return [result]
 
 

@@ -18,6 +18,7 @@ DEPTH_Q8 = 14 * 256  # the floor stays this near the peak, so it recovers soon f
 MARGIN_Q8 = 3 * 256  # a band that is less far above its floor loses twice the shortfall
 FALL_Q8 = 16  # of the peak in a step: 6 dB/s
 RANGE_Q8 = 12 * 256
+LOADED_BOOSTS_Q8 = 0, 16 * 256
 _MEAN_SHIFT = 4  # the running mean has a time constant of 16 steps
 _MEAN_SHARE_Q2 = 3
 
@@ -29,25 +30,38 @@ class Contrast(Stage):
     mean_shift, mean_share_q2 = _MEAN_SHIFT, _MEAN_SHARE_Q2
 
     def __init__(
-        self, name: str, schedule: Schedule, levels_q8: Field, boosts_q8: IntArray
+        self,
+        name: str,
+        schedule: Schedule,
+        levels_q8: Field,
+        boosts_q8: IntArray,
+        switch: Field | None = None,
     ) -> None:
-        super().__init__(name, schedule)
+        super().__init__(name, schedule, switch)
         self.levels_q8 = self.input("levels_q8", levels_q8, ANY)
         self.rise_q8, self.depth_q8, self.margin_q8 = RISE_Q8, DEPTH_Q8, MARGIN_Q8
         self.fall_q8, self.range_q8 = FALL_Q8, RANGE_Q8
-        self.boosts_q8 = self.table(
+        self.boosts_q8 = self.loadable(
             "boosts_q8",
             boosts_q8,
             (levels_q8.size,),
             "each band's pre-emphasis, which makes average speech flat",
+            LOADED_BOOSTS_Q8,
         )
-        if min(levels_q8.low, self.boosts_q8.values.min()) < 0:
+        if min(levels_q8.low, self.boosts_q8.low) < 0:
             raise EarsmithError(f"{name} needs levels and boosts from 0 up")
-        bands, top_q8 = levels_q8.size, levels_q8.high + int(self.boosts_q8.values.max())
+        bands, top_q8 = levels_q8.size, levels_q8.high + self.boosts_q8.high
         require_fit(f"a level in {name}", -top_q8 - RANGE_Q8, top_q8, WORD_BITS)
         self.floors_q8 = self.state(
-            "floors_q8", bands, (0, top_q8), "each band's noise floor", top_q8
+            "floors_q8",
+            bands,
+            (0, top_q8),
+            "each band's noise floor",
+            levels_q8.high if switch else top_q8,
         )
+        if switch:  # The floors start from the greatest level that the word's own boosts give.
+            doc = "the greatest of the boosts"
+            self.raised_by[self.floors_q8] = self.buffer("most_q8", (1,), doc, LOADED_BOOSTS_Q8)
         self.peak_q8 = self.state(
             "peak_q8", None, (0, top_q8), "the decaying peak of the loudest band"
         )
@@ -68,7 +82,7 @@ class Contrast(Stage):
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.value_q8.rows(len(inputs[0]))
         kept = state[self.floors_q8], state[self.peak_q8], state[self.means_q8]
-        _contrast(inputs[0], self.boosts_q8.values, *kept, result)
+        _contrast(inputs[0], self.boosts_q8.now(state), *kept, result)
         return [result]
 
 

@@ -19,7 +19,10 @@ RECALL = 50  # for how long an open gate counts: from a word's loudest part to i
 
 
 class Trigger(Stage):
-    """With a `gate`, scores count only while it has lately been open."""
+    """With a `gate`, scores count only while it has lately been open.
+
+    The last `slots` scores are negative only while their word is absent, which withdraws it.
+    """
 
     kind = "trigger"
 
@@ -30,6 +33,7 @@ class Trigger(Stage):
         scores: Sequence[Field],
         thresholds: Sequence[int],
         gate: Field | None = None,
+        slots: int = 0,
     ) -> None:
         super().__init__(name, schedule)
         for number, score in enumerate(scores):
@@ -37,6 +41,7 @@ class Trigger(Stage):
         self.gate = gate and self.input("gate", gate, 1)
         self.given("thresholds", thresholds, (len(scores),))
         self.words = list(zip(scores, thresholds, strict=True))
+        self.slots = range(len(scores) - slots, len(scores))
         self.patience, self.hold, self.recall = PATIENCE, HOLD, RECALL
         most = max(0, *(score.high - threshold for score, threshold in self.words))
         least = min(score.low - threshold for score, threshold in self.words)
@@ -62,7 +67,7 @@ class Trigger(Stage):
             _silence(inputs[-1], state[self.loud], leads)
         result = self.label.rows(len(leads))
         kept = state[self.best], state[self.candidate], state[self.timer]
-        _choose(leads, *kept, int(state[self.label][0]), result)
+        _choose(leads, scores, self.slots.start, *kept, int(state[self.label][0]), result)
         return [result]
 
 
@@ -77,6 +82,8 @@ def _silence(gate: IntArray, loud: IntArray, leads: IntArray) -> None:
 @kernel
 def _choose(
     leads: IntArray,
+    scores: IntArray,
+    first_slot: int,
     best: IntArray,
     candidate: IntArray,
     timer: IntArray,
@@ -84,6 +91,8 @@ def _choose(
     result: IntArray,
 ) -> None:
     for step in range(len(leads)):
+        if candidate[0] >= first_slot and scores[step, candidate[0]] < 0:
+            candidate[0], best[0] = -1, 0
         leader = 0
         for word in range(leads.shape[1]):
             if leads[step, word] > leads[step, leader]:

@@ -28,24 +28,32 @@ class Viterbi(Stage):
     kind = "viterbi"
 
     def __init__(
-        self, name: str, schedule: Schedule, costs: Field, arrivals: IntArray, links: IntArray
+        self,
+        name: str,
+        schedule: Schedule,
+        costs: Field,
+        arrivals: IntArray,
+        links: IntArray,
+        switch: Field | None = None,
     ) -> None:
-        super().__init__(name, schedule)
+        super().__init__(name, schedule, switch)
         fillers = len(self.given("arrivals", arrivals, (ANY, ANY)))
-        self.arrivals = self.table(
+        self.arrivals = self.loadable(
             "arrivals",
             arrivals,
             (fillers, fillers),
             "transition costs from each filler state, with a row for each next one",
+            (0, HIGH),
         )
-        self.links = self.table(
+        self.links = self.loadable(
             "links",
             links,
             (ANY, 2),
             "the costs of entering and of staying in each state of the word",
+            (0, HIGH),
         )
         self.costs = self.input("costs", costs, fillers + len(links))
-        max_cost = int(max(np.max(arrivals), np.max(links))) + costs.high
+        max_cost = max(self.arrivals.high, self.links.high) + costs.high
         require_fit(f"a score in {name}", LOW - 2 * max_cost, HIGH + max_cost, WORD_BITS)
         span = LOW, HIGH
         self.fillers = self.state("fillers", fillers, (-max_cost, 0), "each filler's score")
@@ -54,7 +62,7 @@ class Viterbi(Stage):
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.score.rows(len(inputs[0]))
-        tables = self.arrivals.values, self.links.values
+        tables = self.arrivals.now(state), self.links.now(state)
         _advance(inputs[0], *tables, state[self.fillers], state[self.word], result)
         return [result]
 

@@ -8,16 +8,20 @@ from typing import Annotated, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
-from earsmith.fixedpoint.blocks.keyword import CEPSTRA, Hmms, Keyword, Templates
+from earsmith.fixedpoint.blocks.keyword import CEPSTRA, Hmms, Keyword, Templates, keyword_block
 from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stages.emissions import MAX_ENTRY
+from earsmith.fixedpoint.stages.slots import slots_among
 from earsmith.fixedpoint.stages.spectrum import BANDS
+from earsmith.io.bare_words import write_words
 from earsmith.io.documents import Section
 from earsmith.io.files import StrPath
 from earsmith.io.model_file import ModelFile, Name, require_shape
 
 MAX_ROWS = 256
 MAX_GAP = 8
+IMAGE_SUFFIX = ".bin"
 
 Word: TypeAlias = Annotated[int, Field(ge=-32768, le=32767)]
 # These set no length, since that would overrule a field's own.
@@ -90,6 +94,22 @@ class KeywordModel(ModelFile):
         kind = Templates if isinstance(self.detector, TemplateTables) else Hmms
         tables = {key: np.array(table) for key, table in self.detector if key != "recipe"}
         return Keyword(self.name, kind(**tables), self.threshold)
+
+    def image(self) -> IntArray:
+        """The words that a slot loads. They suit every design of this sample rate."""
+        keyword, front = self.rechecked().keyword(), self.front_end()
+        words = keyword.image(self.sample_rate_hz)
+        slots = slots_among(keyword_block(front, [], slots=1, recipe=self.detector.recipe).stages)
+        if excess := slots.excess(words):
+            raise EarsmithError(f"no slot can hold {self.name!r}: {excess}")
+        return words
+
+    def save(self, path: StrPath) -> None:
+        """Write the model; or under a name that ends in .bin, its image."""
+        if Path(path).suffix.lower() == IMAGE_SUFFIX:
+            write_words(path, self.image())
+        else:
+            super().save(path)
 
 
 def open_keywords(

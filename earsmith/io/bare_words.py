@@ -1,0 +1,26 @@
+"""An image as a device keeps it: 16-bit words, low byte first, and nothing else."""
+
+from pathlib import Path
+
+import numpy as np
+
+from earsmith.fixedpoint.errors import EarsmithError
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.io.files import StrPath, atomic_write, input_size
+
+_MAX_BYTES = 2**16
+
+
+def words_of(data: bytes) -> IntArray:
+    return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
+
+
+def read_words(path: StrPath) -> IntArray:
+    if input_size(path) > _MAX_BYTES:
+        raise EarsmithError(f"{path} is too large to be a parameter image")
+    return words_of(Path(path).read_bytes())
+
+
+def write_words(path: StrPath, words: IntArray) -> None:
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(words.astype("<i2").tobytes())
