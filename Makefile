@@ -10,18 +10,18 @@ demo: $(READY)
 	$(BIN)/earsmith demo build/demo
 
 test: $(READY)
-	@tools/install-packages a56 hatari g++
+	@tools/install-packages a56 hatari g++ qemu-system-arm
 	$(PYTEST) -m "not slow"
 
 # The slow suites that need real recordings find them through EARSMITH_CORPUS.
 test-all: $(READY)
 	@tools/install-packages a56 hatari g++ gcc-arm-none-eabi libnewlib-arm-none-eabi \
-		chromium cmake cppcheck qemu-system-arm
+		chromium cmake cppcheck qemu-system-arm gcc-riscv64-unknown-elf
 	$(PYTEST)
 
 # The fast suite on the lowest version of each dependency that pyproject.toml admits.
 test-lowest:
-	@tools/install-packages a56 hatari g++
+	@tools/install-packages a56 hatari g++ qemu-system-arm
 	$(PYTHON) -m venv --clear build/lowest
 	build/lowest/bin/pip install --quiet uv
 	build/lowest/bin/python -m uv pip install --resolution lowest-direct --editable .

@@ -27,7 +27,6 @@ from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.program import cross_compile
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.firmware import Firmware
-from earsmith.codegen.targets import emulated_by
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.blocks.frontend import frontend
@@ -146,7 +145,7 @@ def main() -> None:
     samples = input_signal()
     print(f"Instructions per 8 ms frame on {Machine.NAME}; {CMSIS_PACKAGE} {CMSIS_VERSION}")
     print(f"{'':21}  worst   mean  ours/it  flash B  error dB  build")
-    for core in emulated_by("Unicorn"):
+    for core in ("cortex-m0plus", "cortex-m4", "cortex-m33"):
         ours = measure_earsmith(core, samples)
         best = {"Earsmith": ours}
         for name, form in PEERS.items():

@@ -20,6 +20,10 @@ from earsmith.fixedpoint.errors import EarsmithError
 _TIMEOUT_S = 600
 
 
+class CompilerError(EarsmithError):
+    """A compiler ran, and refused its sources or its flags."""
+
+
 @dataclass(frozen=True)
 class Toolchain:
     """The user's own compiler, if any, and flags that follow ours."""
@@ -40,7 +44,7 @@ class Toolchain:
 
 
 def bundled_compiler() -> tuple[str, ...]:
-    """The clang inside the ziglang package, which builds for the host and for every Cortex-M."""
+    """The clang inside the ziglang package, which builds for the host and for every core."""
     package = find_spec("ziglang")
     if package is None or package.origin is None:
         raise EarsmithError("no C compiler was found; run `pip install ziglang`")
@@ -131,7 +135,7 @@ def _run(command: list[str], folder: Path, environment: Mapping[str, str]) -> st
             if process.returncode is None:
                 _stop(process)
     if process.returncode:
-        raise EarsmithError(f"{shlex.join(command)} failed:\n{complaints.strip()[:3000]}")
+        raise CompilerError(f"{shlex.join(command)} failed:\n{complaints.strip()[:3000]}")
     return printed
 
 

@@ -8,6 +8,7 @@ from hypothesis import settings
 import earsmith
 from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
 from earsmith.codegen.targets import TARGETS
+from support.cores import ON_REQUEST
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -39,20 +40,33 @@ def gcc():
         lacking("needs gcc and g++: sudo apt-get install g++")
 
 
-@pytest.fixture(params=[*TARGETS])
-def chip(request):
+@pytest.fixture
+def with_tools(request):
+    """Gives back the name of a target, once its emulator is known to be there."""
+
+    def checked(name):
+        if tools := {"dsp56k": "dsp56k_tools", "cortex-m55": "qemu_arm"}.get(name):
+            request.getfixturevalue(tools)
+        return name
+
+    return checked
+
+
+_EVERY_TARGET = [
+    t for t in TARGETS if t not in ON_REQUEST or os.environ.get("EARSMITH_ALL_TARGETS")
+]
+
+
+@pytest.fixture(params=_EVERY_TARGET)
+def chip(request, with_tools):
     """Each target that has costs."""
-    if request.param == "dsp56k":
-        request.getfixturevalue("dsp56k_tools")
-    return request.param
+    return with_tools(request.param)
 
 
-@pytest.fixture(params=["host", *TARGETS])
-def target(request):
+@pytest.fixture(params=["host", *_EVERY_TARGET])
+def target(request, with_tools):
     """Each engine that must agree with the simulator."""
-    if request.param == "dsp56k":
-        request.getfixturevalue("dsp56k_tools")
-    return request.param
+    return with_tools(request.param)
 
 
 @pytest.fixture(scope="session")
@@ -79,6 +93,11 @@ def arm_gcc():
 
 
 @pytest.fixture(scope="session")
+def risc_v_gcc():
+    return program("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf")
+
+
+@pytest.fixture(scope="session")
 def chromium():
     return program("chromium")
 
@@ -89,7 +108,12 @@ def cppcheck():
 
 
 @pytest.fixture(scope="session")
-def qemu():
+def qemu_arm():
+    return program("qemu-system-arm")
+
+
+@pytest.fixture(scope="session")
+def qemu(qemu_arm):
     """With CMake, which builds what it runs."""
     program("cmake")
-    return program("qemu-system-arm")
+    return qemu_arm

@@ -30,10 +30,14 @@ def open_target(name: str, firmware: Firmware) -> Target:
     """An engine that can also say what the firmware costs."""
     if name not in TARGETS:
         raise EarsmithError(f"{name!r} has no costs to measure; choose from: {', '.join(TARGETS)}")
-    if TARGETS[name].emulator == "Unicorn":
+    if (TARGETS[name].architecture, TARGETS[name].emulator) == ("ARM", "Unicorn"):
         from earsmith.codegen.engines.cortex_m import CortexMEngine
 
         return CortexMEngine(name, firmware)
+    if TARGETS[name].language == "C":
+        from earsmith.codegen.engines.compiled import CompiledEngine
+
+        return CompiledEngine(name, firmware)
     from earsmith.codegen.engines.dsp56k import Dsp56kEngine
 
     return Dsp56kEngine(firmware)

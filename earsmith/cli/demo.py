@@ -18,6 +18,7 @@ _EXCERPT_START_S = 13  # across the start of the traffic
 def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith-demo")) -> None:
     """Run, generate, verify and measure a hearing aid on a synthetic clip, and write a report."""
     from earsmith.analysis.review import CHECKED_S, Checks
+    from earsmith.codegen.cores import qemu_process as qemu
     from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
     from earsmith.design import FILE_NAME
     from earsmith.io.files import atomic_write, read_text, write_text
@@ -50,7 +51,11 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
     assembled = written_in("assembly")[0]  # which is given the C as well
     show("generate", "--target", assembled, "-o", folder / "firmware")
     firmware.generate(folder / "firmware", assembled, design)
-    left_out = emulated_by("Hatari") if missing_tools() else []
+    left_out: dict[str, str] = {}
+    if missing_tools():
+        left_out |= dict.fromkeys(emulated_by("Hatari"), f"it needs two programs: {INSTALL_LINE}")
+    if not qemu.is_installed():
+        left_out |= dict.fromkeys(emulated_by("QEMU"), f"it needs QEMU: {qemu.INSTALL_LINE}")
     chips = [chip for chip in TARGETS if chip not in left_out]
     checks = Checks(CHECKED_S)
     for target in ("host", *chips):
@@ -61,7 +66,6 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
         show("budget", excerpt, "--target", target)
         checks.budgets[target] = costs = earsmith.budget(excerpt, design, target=target)
         firmware.print_budget(costs, stages=False)
-    for target in left_out:
-        checks.verifications[target] = f"it needs two programs: {INSTALL_LINE}"
+    checks.verifications |= left_out
     show("report", clip, "-o", folder / "report.html")
     analysis.save_report(earsmith.report(clip, design, checks=checks), folder / "report.html")

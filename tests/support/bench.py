@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from earsmith.codegen.c_source import c_environment
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cores import open_machine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.dsp56k.assembler import assemble
 from earsmith.codegen.dsp56k.hatari import Job
 from earsmith.codegen.dsp56k.layout import Layout
@@ -26,7 +26,7 @@ from earsmith.codegen.verify import first_mismatch
 from earsmith.fixedpoint.stage import Setting, Stage
 from support import programs
 from support.aids import PROGRAMS, aid
-from support.cores import CORTEX_M
+from support.cores import CORES
 
 _RTS = 0x00000C
 
@@ -101,8 +101,9 @@ class Bench:
             firmware = programs.with_checked_words(firmware)
         sources = dict(firmware.c_sources, **{"bench.c": _driver(firmware.pipeline)})
         sources["ha.c.inc"] = sources.pop("ha.c")
-        if engine in CORTEX_M:
-            machine = Machine(engine, cross_compile(engine, sources, "bench", firmware.toolchain))
+        if engine in CORES:
+            program = cross_compile(engine, sources, "bench", firmware.toolchain)
+            machine = open_machine(engine, program)
             record = np.empty((len(given), sum(f.size for f in self.stage.fields)), np.int32)
             source, result = machine.allocate(words.nbytes), machine.allocate(record.nbytes)
             machine.write(source, words)

@@ -1,5 +1,8 @@
-"""The targets that run the generated C under Unicorn."""
+"""The targets that run the generated C."""
 
-from earsmith.codegen.targets import emulated_by
+from earsmith.codegen.targets import TARGETS, emulated_by, written_in
 
-CORTEX_M = emulated_by("Unicorn")
+CORES = written_in("C")
+CORTEX_M = [core for core in emulated_by("Unicorn") if TARGETS[core].architecture == "ARM"]
+# These run every stage in test_compiled.py, and the tests of every target only on request.
+ON_REQUEST = [core for core in CORES if core not in CORTEX_M]

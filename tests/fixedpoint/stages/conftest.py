@@ -1,11 +1,14 @@
 import pytest
 
 from earsmith.codegen.targets import TARGETS
+from support.cores import ON_REQUEST
+
+_TARGETS = [pytest.param(t, marks=[pytest.mark.slow] * (t in ON_REQUEST)) for t in TARGETS]
 
 
-@pytest.fixture(params=["host", "16/32", *TARGETS])
-def engine(request):
+@pytest.fixture(params=["host", "16/32", *_TARGETS])
+def engine(request, with_tools):
     """Where a bench can run. "16/32" is the C on the narrowest words, stopping at any overflow."""
-    if tools := {"host": "gcc", "16/32": "gcc", "dsp56k": "dsp56k_tools"}.get(request.param):
-        request.getfixturevalue(tools)
-    return request.param
+    if request.param not in TARGETS:
+        request.getfixturevalue("gcc")
+    return with_tools(request.param)
