@@ -147,7 +147,7 @@ HA_OPERATOR int ha_leading_bit(ha_acc x, int *fraction)
 /* n / d for n >= 0, d > 0 and a quotient of at most `bits` bits. A core that cannot divide takes one
  * step for each bit: its compiler's helper would loop for as long as the data say.
  */
-#if defined(HA_CORTEX_M) && !defined(__ARM_FEATURE_IDIV)
+#if defined(__arm__) && !defined(__ARM_FEATURE_IDIV)
 HA_OPERATOR ha_acc ha_divide(ha_acc n, ha_acc d, int bits)
 {
     ha_acc quotient = 0;
