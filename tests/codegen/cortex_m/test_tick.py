@@ -94,6 +94,22 @@ def test_a_refusal_names_the_stage_and_leaves_the_other_figures(planted, capsys)
     assert f"The worst tick is not proven: {result.unbounded}." in capsys.readouterr().out
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("core", TIMED_CORES)
+def test_the_manuals_remedies_and_the_q_formats_are_bounded(core):
+    remedies = """
+        for (n = 0; n < ha_index(first, 20); n++) self->value[n] = ha_q31_mul(second, audio[n]);
+        for (n = 0; n < 1024; n++) if ((second = second * 3 + 1) == first) break;
+        self->value[ha_index(second, 64)] = ha_divide(first, second, 12);
+        self->value[first & 15] = ha_q15_mul((ha_word)first, (ha_word)second);
+    """
+    firmware = earsmith.Design.load(EXAMPLE).firmware()
+    last = "self->delays[1] = second;"
+    assert last in firmware.c_sources["ha.c"]
+    source = firmware.c_sources["ha.c"].replace(last, last + remedies)
+    assert_never_exceeded(core, replace(firmware, replaced={"ha.c": source}), 128, 0)
+
+
 def test_a_tick_that_leaves_the_schedule_is_refused():
     firmware = DESIGNS["front end"]()
     source = firmware.c_sources["ha.c"].replace("(tick + 1) &", "(tick + 1) |")
