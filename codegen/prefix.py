@@ -7,7 +7,7 @@ from earsmith.fixedpoint.errors import EarsmithError
 # A header named after the prefix would hide one of these from the user's program.
 _SYSTEM_HEADERS = (
     "assert|complex|ctype|errno|features|fenv|float|inttypes|iso646|limits|locale|math|setjmp|"
-    "signal|std[a-z]+|strings?|tgmath|threads|time|uchar|wchar|wctype|arm_acle"
+    "signal|std[a-z]+|strings?|tgmath|threads|time|uchar|wchar|wctype|arm_acle|arm_mve"
 )
 
 

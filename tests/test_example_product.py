@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import earsmith
+from support.words import released
 
 pytestmark = pytest.mark.slow
 
@@ -40,8 +41,8 @@ def kept(product):
     return engine
 
 
-def test_buttons_and_a_word_give_the_simulators_audio_and_outlast_the_power(product, spoken_word):
-    word, sound = spoken_word
+def test_buttons_and_a_word_give_the_simulators_audio_and_outlast_the_power(product, clip):
+    word, sound = released().image(), clip[8 * 16000 : 11 * 16000]
     frames, pages = product.as_frames(sound), [*product.fittings(), word]
     presses = {10: product.VOLUME, 60: product.PROGRAM, 90: product.PROGRAM, 150: product.PROGRAM}
     presses[200] = product.PROGRAM

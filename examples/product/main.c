@@ -54,7 +54,7 @@ int main(void)
 
     start_ear(&left, HA_EAR_LEFT, BOARD_LEFT_FITTING);
     start_ear(&right, HA_EAR_RIGHT, BOARD_RIGHT_FITTING);
-    ha_load_word(&left, 0, word, ha_image_words(word, BOARD_PAGE_WORDS));
+    ha_load_word(&left, 1, word, ha_image_words(word, BOARD_PAGE_WORDS));
     ha_restore_controls(&left, board_recall());
 
     board_start_audio(microphones, receivers, on_half);

@@ -27,7 +27,9 @@ def on_the_board(frames, presses, pages):
     )
     (BUILD / "pages.raw").write_bytes(flash)
     (BUILD / "microphones.raw").write_bytes(frames.astype("<i4").tobytes())
-    (BUILD / "buttons.raw").write_bytes(bytes(presses.get(n, 0) for n in range(len(frames) // TICK)))
+    (BUILD / "buttons.raw").write_bytes(
+        bytes(presses.get(n, 0) for n in range(len(frames) // TICK))
+    )
     command = "qemu-system-arm -M mps2-an386 -display none -semihosting -kernel product.elf"
     programmer = f"-nic none -device loader,file=pages.raw,addr={PAGES_ADDRESS}"
     subprocess.run([*command.split(), *programmer.split()], cwd=BUILD, check=True)
@@ -44,7 +46,7 @@ def in_the_simulator(frames, presses, pages, kept=-1):
         if fitting is not None:
             side.load_fitting(fitting)
     if pages[2] is not None:
-        left.load_word(pages[2], 0)
+        left.load_word(pages[2], 1)
     left.restore_controls(kept)
 
     heard = []

@@ -8,19 +8,20 @@ import pytest
 import earsmith
 from earsmith.fixedpoint import image
 from support import programs
+from support.words import hostile_word, released
 
 SUPPORT = Path(__file__).parents[1] / "support"
-WORD = Path(__file__).parents[1] / "released" / "keyword_default.json"
 # The tick then hears a word, which steps the volume and changes the program.
 SAID = "state->keyword_trigger.label = 0;"
 
 
 def design():
-    name = earsmith.KeywordModel.read(WORD).name
-    agc = {"programs": {name: 2}, "volume": {name: 3}, "manual_programs": {"music": -4}}
-    return earsmith.Design.load(
-        {"keyword": {"models": [str(WORD)]}, "agc": {"audiogram": "N3"} | agc}
-    )
+    agc = {"programs": {"slot_1": 2}, "volume": {"slot_1": 3}, "manual_programs": {"music": -4}}
+    return earsmith.Design.load({"keyword": {"slots": 1}, "agc": {"audiogram": "N3"} | agc})
+
+
+def slots_of(design):
+    return next(stage for stage in design.pipeline.stages if stage.kind == "slots")
 
 
 def fitting(audiogram):
@@ -39,6 +40,9 @@ def load(name, words="sizeof {0} / sizeof *{0}"):
 
 SAVED = "saved = (ha_set_volume(state, 9), ha_set_program(state, 2), ha_mute(state, 1), "
 SAVED += "ha_save_controls(state)); ha_init(state); tick(); tick();"
+LOAD_WORD = "ha_load_word(state, 1, {0}, sizeof {0} / sizeof *{0})".format
+# The next tick is the one that reads the slot's largest table.
+HAS_A_WORD = f"{LOAD_WORD('first')}; for (int i = 0; i < 19; i++) tick();"
 RESTORE = "ha_restore_controls(state, saved)"
 CASES = {
     "set_volume": whole("ha_set_volume(state, -7)"),
@@ -55,6 +59,16 @@ CASES = {
         f"{load('steep')};",
         load("mild"),
         [*whole(load("mild"))[2], f"state->refit = 0; tick(); now.result = {load('mild')};"],
+    ),
+    "empty_slot": whole("(ha_empty_slot(state, 1), 0)", HAS_A_WORD),
+    "slot_is_full": whole("ha_slot_is_full(state, 1)", HAS_A_WORD),
+    "load_word": (
+        HAS_A_WORD,
+        LOAD_WORD("second"),
+        [
+            *whole(LOAD_WORD("second"))[2],
+            f"ha_empty_slot(state, 1); tick(); now.result = {LOAD_WORD('second')};",
+        ],
     ),
     # It is three controls, and each is set whole.
     "restore_controls": (
@@ -100,7 +114,8 @@ def cases_header(cases, images):
 
 def sweep(firmware, cases, folder, *flags):
     """For each case: its instructions, the places interrupted, the tears and the outcomes seen."""
-    images = {"mild": fitting("N1"), "steep": fitting("S2")}
+    images = {"mild": fitting("N1"), "steep": fitting("S2"), "first": released().image()}
+    images["second"] = hostile_word(slots_of(design()), 0)
     sources = firmware.c_sources | {"cases.h": cases_header(list(cases.values()), images)}
     for name, text in sources.items():
         (folder / name).write_text(text)
@@ -128,7 +143,7 @@ def test_nothing_tears_even_if_the_calls_are_inlined(arm_gcc, qemu, tmp_path):
     for name, (instructions, places, torn, seen) in found.items():
         assert torn == 0, name
         assert places >= instructions - 3, name  # the count includes reading the timer
-        if name not in ("muted", "load_fitting, refused"):  # the tick changes neither
+        if name not in ("muted", "slot_is_full", "load_fitting, refused"):  # no tick changes these
             assert seen == 2 ** len(CASES[name][2]) - 1, name
 
 

@@ -37,4 +37,5 @@ DESIGNS = {
     "dual front-end": lambda: aid(algorithm="dual-front-end").firmware(),
     "random": lambda: Firmware(random_pipeline(2)),
     "keywords": lambda: Firmware(random_keywords(0)),
+    "slots": lambda: earsmith.Design.load({"keyword": {"slots": 2, "twice": True}}).firmware(),
 }

@@ -120,6 +120,7 @@ class AgcSettings(BlockSpec):
     )
     volume: Annotated[dict[str, Step], _any_case] = Field(default_factory=dict)
     _audiogram: Audiogram | None = PrivateAttr(default=None)
+    _is_one_of_two: bool = PrivateAttr(default=False)
 
     @model_validator(mode="after")
     def _check_keys_apply(self) -> Self:
@@ -136,7 +137,10 @@ class AgcSettings(BlockSpec):
 
     def by_ear(self) -> dict[str, Self]:
         ears = ("left", "right") if self.ear == "both" else ()
-        return {ear: self.model_copy(update={"ear": ear}).holding(None) for ear in ears}
+        tables = {ear: self.model_copy(update={"ear": ear}).holding(None) for ear in ears}
+        for table in tables.values():
+            table._is_one_of_two = True
+        return tables
 
     def holding(self, audiogram: Audiogram | None) -> Self:
         """A copy, whose own copies too use `audiogram` and do not read the file that it names."""
@@ -160,6 +164,11 @@ class AgcSettings(BlockSpec):
 
     def fitting(self, folder: Path) -> Fitting:
         audiogram = self.load_audiogram(folder)
+        if self._is_one_of_two and audiogram and audiogram.source.is_ear_assumed:
+            raise EarsmithError(
+                f"{self.audiogram} holds one ear's thresholds, and does not say which; for "
+                'ear = "both", give a file with the left and the right'
+            )
         ear = audiogram.ear if audiogram and audiogram.ear else self.one_ear
         if self.gain_table is not None:
             path = folder / self.gain_table

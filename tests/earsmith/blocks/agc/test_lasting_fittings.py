@@ -198,3 +198,9 @@ def test_both_ears_are_verified_and_the_56k_serves_one(pair, speech):
     assert earsmith.verify([speech[:640]], pair)
     with pytest.raises(EarsmithError, match="serves one ear"):
         pair.firmware().sources("dsp56k")
+
+
+def test_one_curve_without_an_ear_is_not_given_to_both(tmp_path):
+    (tmp_path / "one.csv").write_text("Hz,Threshold\n500,20\n1000,25\n4000,40")
+    with pytest.raises(EarsmithError, match="does not say which"):
+        aid(str(tmp_path / "one.csv"), ear="both").firmware()
