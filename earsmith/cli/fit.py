@@ -85,14 +85,25 @@ def fit(
 
 
 def convert(
-    fitting: Annotated[Path, typer.Argument(help="An image or a record from an earlier release.")],
+    stored: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A fitting of an earlier release, or a keyword model."),
+    ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="Write the parameter image; as .json, a record.")
+        Path,
+        typer.Option("--output", "-o", help="Write the image; for a fitting, as .json, a record."),
     ],
     design: DesignOption = None,
 ) -> None:
-    """Convert a stored fitting for this release's firmware."""
-    earsmith.convert_fitting(fitting, design, output=output)
+    """Convert a stored fitting or keyword to an image that this release's firmware loads."""
+    from earsmith.blocks.keyword.image import convert_word, holds_word, word_image
+
+    if holds_word(stored):
+        if design:  # The image needs none, but one that is named must have a slot that takes it.
+            word_image(stored, design)
+        convert_word(stored, output)
+    else:
+        earsmith.convert_fitting(stored, design, output=output)
     print(f"wrote {output}")
 
 

@@ -106,7 +106,7 @@ def run(
             such as "cortex-m4" or "dsp56k". All give the same bits.
         sample_rate_hz: The rate of an array or of raw PCM, if it is not the design's.
         channel: The channel of the recording to take, counted from 1.
-        fitting: A parameter image to load first, as a file or as its words.
+        fitting: A parameter image, as a file or as its words, to put before those in `load`.
         load: Fittings and keywords to load before the audio: files of any kind that `fit` or
             `enroll` writes, the words of images, or `KeywordModel`s. A fitting goes to the ear
             that it names, or to both.

@@ -16,6 +16,7 @@ from earsmith.io.files import StrPath, atomic_write, input_size, write_text
 FORMAT = "earsmith-fitting"
 VERSION = 1
 _MAX_BYTES = 2**16
+_MAGICS = b"1E", b"2E"  # the first word of an image, by its version
 _REFUSALS = {
     Verdict.OTHER_DESIGN: (
         "was made for another algorithm, sample rate, microphone or receiver, names a program "
@@ -46,7 +47,7 @@ def write_image(path: StrPath, words: IntArray, record: dict[str, Any]) -> None:
 
 def read_image(path: StrPath) -> IntArray:
     """From a record or from bare words, whatever the file is called."""
-    if holds_json(path):
+    if _start_of(path).removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
         record = read_versioned(path, FORMAT, VERSION, "fitting", "`earsmith fit`")
         try:
             data = bytes.fromhex(record["image"])
@@ -59,11 +60,16 @@ def read_image(path: StrPath) -> IntArray:
     return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
 
 
-def holds_json(path: StrPath) -> bool:
-    """No image starts with a brace, since its first word is a magic one."""
-    input_size(path)
+def holds_fitting(path: StrPath) -> bool:
+    """Whether it is meant as a fitting, of any release. It may still be damaged."""
+    start = _start_of(path)
+    return start.startswith(_MAGICS) or f'"{FORMAT}"'.encode() in start
+
+
+def _start_of(path: StrPath) -> bytes:
+    size = min(input_size(path), _MAX_BYTES)
     with Path(path).open("rb") as file:
-        return file.read(4096).removeprefix(BOM_UTF8).lstrip().startswith(b"{")
+        return file.read(size)
 
 
 def _is_json(path: StrPath) -> bool:

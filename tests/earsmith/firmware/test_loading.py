@@ -8,7 +8,7 @@ import pytest
 import earsmith
 from earsmith.fixedpoint import image
 from earsmith.fixedpoint.pipeline import Side
-from support import ears
+from support import cli, ears, keywords
 
 RELEASED = Path(__file__).parents[2] / "released" / "fittings"
 
@@ -27,6 +27,13 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def both(folder):
     return ears.design(folder)
+
+
+@pytest.fixture(scope="module")
+def converted(folder):
+    keywords.model("one").save(folder / "word.json")
+    cli.earsmith("convert", "word.json", "-o", "word.bin", cwd=folder)
+    return folder / "word.bin"
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +94,8 @@ def test_a_design_for_one_ear_takes_only_one_ears_fitting(folder, both, played):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
+        (lambda data: b"", "neither a fitting nor a keyword"),
+        (lambda data: b'{"format": "earsmith-scene-model"}', "neither a fitting nor a keyword"),
         (lambda data: data[:-2], "is truncated"),
         (lambda data: data[:20] + b"\xff\x7f" + data[22:], "fails its checksum"),
     ],
@@ -98,6 +107,46 @@ def test_a_damaged_file_is_refused_and_nothing_is_written(
     with pytest.raises(earsmith.EarsmithError, match=message):
         played(both, load=[bad], output=tmp_path / "out.wav")
     assert list(tmp_path.iterdir()) == [bad]
+
+
+@pytest.mark.parametrize("engine", ["sim", pytest.param("host", marks=pytest.mark.slow)])
+def test_a_loaded_word_is_heard_by_both_ears_as_a_built_in_one_is(folder, engine):
+    model, said = keywords.model("one"), keywords.say("one")
+    model.save(stored := folder / "one.json")
+    built_in = earsmith.run(said, ears.design(folder, more='[keyword]\nmodels = ["one.json"]'))
+    assert [(event.ear, event.label) for event in built_in.events] == [
+        (x, "one") for x in ears.EARS
+    ]
+    design = ears.design(folder, more="[keyword]\nslots = 1")
+    assert not earsmith.run(said, design, engine=engine).events
+    for word in (model, stored, model.image()):
+        load = [folder / "other-left.bin", word, folder / "other-right.bin"]
+        assert earsmith.run(said, design, engine=engine, load=load).events == built_in.events
+
+
+@pytest.mark.slow
+def test_a_model_is_converted_to_an_image_that_every_target_loads(converted, target):
+    said, design = keywords.say("one", pad=1600), {"keyword": {"slots": 1}}
+    (event,) = earsmith.run(said, keywords.design(keywords.model("one"))).events
+    assert earsmith.run(said, design, engine=target, load=[converted]).events == [event]
+
+
+@pytest.mark.parametrize(
+    ("design", "load", "message"),
+    [
+        ({"scene": {}}, lambda: [keywords.model("one")], "slots"),
+        (
+            {"keyword": {"slots": 1}},
+            lambda: [*map(keywords.model, ("one", "two"))],
+            "no slot is free",
+        ),
+        ({"keyword": {"slots": 1}}, lambda: ["absent.json"], "cannot read absent.json"),
+        ({"keyword": {"slots": 1}}, lambda: [None], "cannot load a NoneType"),
+    ],
+)
+def test_a_word_that_cannot_be_loaded_is_refused(played, design, load, message):
+    with pytest.raises(earsmith.EarsmithError, match=message):
+        played(design, load=load())
 
 
 def test_no_output_replaces_what_is_loaded(folder, both, played):

@@ -103,7 +103,7 @@ def test_an_image_from_the_command_line_refits_a_run(folder, name):
     [
         (lambda data: data[:101], "truncated"),
         (lambda data: data[:50] + bytes([data[50] ^ 4]) + data[51:], "fails its checksum"),
-        (lambda data: b"hello, world", "is no parameter image"),
+        (lambda data: b"hello, world", "neither a fitting nor a keyword"),
     ],
 )
 def test_a_damaged_image_file_is_refused(folder, damage, message):
