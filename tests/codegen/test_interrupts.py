@@ -41,8 +41,8 @@ def load(name, words="sizeof {0} / sizeof *{0}"):
 SAVED = "saved = (ha_set_volume(state, 9), ha_set_program(state, 2), ha_mute(state, 1), "
 SAVED += "ha_save_controls(state)); ha_init(state); tick(); tick();"
 LOAD_WORD = "ha_load_word(state, 1, {0}, sizeof {0} / sizeof *{0})".format
-# The next tick is the one that reads the slot's largest table.
-HAS_A_WORD = f"{LOAD_WORD('first')}; for (int i = 0; i < 19; i++) tick();"
+# The next tick scores the slot's word, and decides on it.
+HAS_A_WORD = f"{LOAD_WORD('first')}; for (int i = 0; i < 21; i++) tick();"
 RESTORE = "ha_restore_controls(state, saved)"
 CASES = {
     "set_volume": whole("ha_set_volume(state, -7)"),
@@ -143,7 +143,8 @@ def test_nothing_tears_even_if_the_calls_are_inlined(arm_gcc, qemu, tmp_path):
     for name, (instructions, places, torn, seen) in found.items():
         assert torn == 0, name
         assert places >= instructions - 3, name  # the count includes reading the timer
-        if name not in ("muted", "slot_is_full", "load_fitting, refused"):  # no tick changes these
+        # These leave the same state whichever comes first.
+        if name not in ("muted", "slot_is_full", "load_fitting, refused", "load_word"):
             assert seen == 2 ** len(CASES[name][2]) - 1, name
 
 
@@ -152,6 +153,7 @@ def test_nothing_tears_even_if_the_calls_are_inlined(arm_gcc, qemu, tmp_path):
     ("name", "good", "bad"),
     [
         ("load_fitting, over another", "    state->refit = 0;\n    ha_fence", "    ha_fence"),
+        ("load_word", "RANGE;\n    ha_put_status(state, slot, HA_SLOT_EMPTY);", "RANGE;"),
         ("save_controls", "while (again != saved);", "while (0);\n    saved = again;"),
     ],
 )
