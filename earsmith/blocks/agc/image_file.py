@@ -5,17 +5,16 @@ from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.framing import Verdict
+from earsmith.io.bare_words import read_words, words_of, write_words
 from earsmith.io.documents import read_versioned
-from earsmith.io.files import StrPath, atomic_write, input_size, write_text
+from earsmith.io.files import StrPath, input_size, write_text
 
 FORMAT = "earsmith-fitting"
 VERSION = 1
-_MAX_BYTES = 2**16
+_START_BYTES = 2**16  # enough to hold a whole record
 _MAGICS = b"1E", b"2E"  # the first word of an image, by its version
 _REFUSALS = {
     Verdict.OTHER_DESIGN: (
@@ -35,29 +34,24 @@ def require_loaded(verdict: Verdict, name: object) -> None:
 
 
 def write_image(path: StrPath, words: IntArray, record: dict[str, Any]) -> None:
-    data = words.astype("<i2").tobytes()
-    if _is_json(path):
+    if Path(path).suffix.lower() == ".json":
+        data = words.astype("<i2").tobytes()
         entries = {"format": FORMAT, "version": VERSION, **record, "image": data.hex()}
         lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
         write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
     else:
-        with atomic_write(path) as temporary:
-            temporary.write_bytes(data)
+        write_words(path, words)
 
 
 def read_image(path: StrPath) -> IntArray:
     """From a record or from bare words, whatever the file is called."""
-    if _start_of(path).removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
-        record = read_versioned(path, FORMAT, VERSION, "fitting", "`earsmith fit`")
-        try:
-            data = bytes.fromhex(record["image"])
-        except (KeyError, TypeError, ValueError):
-            raise EarsmithError(f"{path}: its image is damaged; run `earsmith fit` again") from None
-    elif input_size(path) > _MAX_BYTES:
-        raise EarsmithError(f"{path} is too large to be a parameter image")
-    else:
-        data = Path(path).read_bytes()
-    return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
+    if not _start_of(path).removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
+        return read_words(path)
+    record = read_versioned(path, FORMAT, VERSION, "fitting", "`earsmith fit`")
+    try:
+        return words_of(bytes.fromhex(record["image"]))
+    except (KeyError, TypeError, ValueError):
+        raise EarsmithError(f"{path}: its image is damaged; run `earsmith fit` again") from None
 
 
 def holds_fitting(path: StrPath) -> bool:
@@ -67,10 +61,6 @@ def holds_fitting(path: StrPath) -> bool:
 
 
 def _start_of(path: StrPath) -> bytes:
-    size = min(input_size(path), _MAX_BYTES)
+    size = min(input_size(path), _START_BYTES)
     with Path(path).open("rb") as file:
         return file.read(size)
-
-
-def _is_json(path: StrPath) -> bool:
-    return Path(path).suffix.lower() == ".json"
