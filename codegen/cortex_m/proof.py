@@ -69,6 +69,7 @@ class Prover:
             if name.partition(".")[0] in stages
         }
         self._executor = Executor(code, [*arrays, STACK], model.splits_accesses)
+        self._passed = (*_ARGUMENTS, _PIC_BASE) if program.offset_table else _ARGUMENTS
         self._flows: dict[int, Flow] = {}
         self._prices: dict[tuple[int, int, int, bool], int] = {}
         self._summaries: dict[tuple[int | _Shape, ...], list[_Summary]] = defaultdict(list)
@@ -117,7 +118,7 @@ class Prover:
         """The stage is told only its arguments, and its caller learns only its registers."""
         sp = state.registers[SP].low
         shared = {at: cell for at, cell in state.memory.items() if self._is_shared(at, sp)}
-        summaries = self._summaries[(entry, *(state.registers[n].shape for n in _ARGUMENTS))]
+        summaries = self._summaries[(entry, *(state.registers[n].shape for n in self._passed))]
         for summary in summaries:
             if all(_shape(shared.get(at)) == shape for at, shape in summary.relied_on.items()):
                 break
@@ -141,7 +142,7 @@ class Prover:
     def _summarise(self, entry: int, registers: list[Value], shared: dict[int, Cell]) -> _Summary:
         executor, sp = self._executor, registers[SP].low
         before = [Value() for _ in registers]
-        for number in (*_ARGUMENTS, _PIC_BASE) if self._program.offset_table else _ARGUMENTS:
+        for number in self._passed:
             before[number] = Value(*registers[number].shape)
         memory = {at: Cell(cell.size, Value(*cell.value.shape)) for at, cell in shared.items()}
         executor.read, executor.written = set(), set()
