@@ -26,8 +26,12 @@ DESIGNS: dict[str, dict[str, Any]] = {
         for model in ("default", "hmm", "mlp", "thesis")
     },
     "telephone": {"telephone": {}},
+    **{
+        f"two slots, {recipe}": {"keyword": {"slots": 2, "recipe": recipe}}
+        for recipe in ("default", "thesis")
+    },
     "scene and AGC": AID,
-    "scene, AGC and telephone": AID | {"telephone": {}},
+    "scene, AGC, telephone and a slot": AID | {"telephone": {}, "keyword": {"slots": 1}},
     **{
         f"{algorithm} AGC": {"agc": {"audiogram": "N3", "algorithm": algorithm}}
         for algorithm in ("multiband", "dual-front-end")

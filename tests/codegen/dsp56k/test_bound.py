@@ -19,12 +19,15 @@ from support.designs import shipped, with_edges
 from support.every_stage import DESIGNS
 from support.programs import planted
 from support.tally import Tally
+from support.words import slotted
 
 pytestmark = pytest.mark.usefixtures("dsp56k_tools")
 
 WITH_ASSEMBLY = "chain, thesis, default, agc, multiband, dual front-end, random, keywords"
 BUILDS = {name: DESIGNS[name] for name in WITH_ASSEMBLY.split(", ")}
 BUILDS["mlp"] = lambda: shipped("mlp")
+BUILDS["slots"] = lambda: slotted().firmware()
+BUILDS["thesis slots"] = lambda: slotted("thesis").firmware()
 BUILDS["telephone"] = lambda: earsmith.Design.load({"telephone": {}}).firmware()
 
 
