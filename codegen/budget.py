@@ -188,7 +188,7 @@ class _Account:
             stage_mips=dict(zip(names, map(mips, self._highest_means), strict=True)),
             stage_data_words={
                 stage.name: sum(field.size for field in stage.fields)
-                + sum(setting.values.size for setting in stage.settings)
+                + sum(each.values.size for each in (*stage.settings, *stage.buffers))
                 + sum(table.values.size for table in stage.tables if owners[table] is stage)
                 for stage in self._stages
             },
@@ -198,6 +198,15 @@ class _Account:
 
 def _millions_a_second(pipeline: Pipeline, per_tick: float) -> float:
     return round(float(per_tick) / pipeline.tick_s / 1e6, 6)
+
+
+def _at_its_busiest(target: str, firmware: Firmware) -> Target:
+    """An engine that has been given all the work that it has room for, such as keywords."""
+    build = open_target(target, firmware)
+    for stage in build.pipeline.stages:
+        for call in stage.busiest():
+            build.call(call.name, call.argument, call.image)
+    return build
 
 
 def _tick_after_commands(build: Target, ticks: IntArray) -> int:
@@ -231,14 +240,14 @@ def measure(
     `pipeline_of` wires the design with only the blocks of some names.
     """
     pipeline, tick_samples = firmware.pipeline, firmware.pipeline.clock.tick_samples
-    whole = open_target(target, firmware)
+    whole = _at_its_busiest(target, firmware)
     if not (timer := whole.timer(multiplier)):
         _refuse_limits_on_cycles(target, limits)
     builds = {frozenset(block.name for block in pipeline.blocks): whole}
 
     def build(blocks: Iterable[Block]) -> Target:
         if (kept := frozenset(block.name for block in blocks)) not in builds:
-            builds[kept] = open_target(target, replace(firmware, pipeline=pipeline_of(kept)))
+            builds[kept] = _at_its_busiest(target, replace(firmware, pipeline=pipeline_of(kept)))
         return builds[kept]
 
     spectrum_ticks = pipeline.writers[pipeline.levels].schedule.period

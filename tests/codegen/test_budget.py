@@ -132,6 +132,20 @@ def test_the_design_chooses_the_multiplier_of_the_m0plus(speech):
     assert small.total.mhz > 2 * fast.total.mhz
 
 
+def test_keyword_slots_are_measured_full(speech):
+    total = earsmith.budget(speech[:1024], {"keyword": {"slots": 2}}).total
+    assert total.mips_worst_frame <= total.mips_bound <= 1.07 * total.mips_worst_frame
+
+
+def test_the_worst_tick_seen_takes_up_a_fitting(speech):
+    design = aid()
+    engine = open_target("cortex-m4", design.firmware())
+    edges = np.concatenate([speech[:1024], *edge_stream(design.pipeline)]).reshape(-1, 64)
+    plain = sum(engine.profile(edges).values()).max()
+    seen = earsmith.budget(speech[:1024], design).total.mips_worst_frame
+    assert seen * design.pipeline.tick_s * 1e6 > plain + 100
+
+
 def test_profiling_in_pieces_counts_the_same(chip):
     firmware = shipped("thesis")
     ticks = edge_stream(firmware.pipeline)[0].reshape(-1, 64)
