@@ -66,7 +66,7 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
         "c_rows": _rows,
         "c_string": _string,
         "c_identifiers": identifiers,
-        "c_doc": _doc,
+        "c_doc": lambda text: _doc(with_prefix(text, prefix)),
         "program_identifiers": program_identifiers,
         "in_state": in_state,
         "with_scratch": with_scratch,

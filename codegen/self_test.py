@@ -45,8 +45,8 @@ def image_number(stored: list[IntArray], call: Call) -> int:
 
 
 def recorded(firmware: Firmware) -> list[Field]:
-    """The fields that this build keeps, and then the latest command's result, if it has any."""
-    return [*firmware.lasting, *[_RESULT] * bool(firmware.pipeline.commands)]
+    """The latest command's result, if there are any, and the fields that this build keeps."""
+    return [_RESULT] * bool(firmware.pipeline.commands) + firmware.lasting
 
 
 def golden_record(firmware: Firmware) -> IntArray:

@@ -9,6 +9,7 @@ a command, and never the other way round, so neither sees half of the other's wo
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +117,7 @@ class Controls(Stage):
 
     def _declare_commands(self) -> None:
         def report(name: str, doc: str, field: Field) -> Command:
-            return Command(name, doc, lambda state: int(state[field][0]), only_reads=True)
+            return Command(name, doc, partial(_value, field), only_reads=True)
 
         self.declare(
             Command(
@@ -135,7 +136,7 @@ class Controls(Stage):
             ),
             Command(
                 "set_program",
-                "Hold a program whatever the scene, or leave the choice to the scenes again.\n"
+                "Hold a program, or leave the choice to the classifiers again.\n"
                 "  program  one of HA_PROGRAM_...; any other value changes nothing\n"
                 "  returns  the choice that now stands",
                 self._set_program,
@@ -228,6 +229,10 @@ class Controls(Stage):
 
     def _require_fitting(self, state: State) -> None:
         state[self.fitted][0] = 0
+
+
+def _value(field: Field, state: State) -> int:
+    return int(state[field][0])
 
 
 def _tags(programs: Sequence[str]) -> IntArray:

@@ -18,12 +18,12 @@ _START_BYTES = 2**16  # enough to hold a whole record
 _MAGICS = b"1E", b"2E"  # the first word of an image, by its version
 _REFUSALS = {
     Verdict.OTHER_DESIGN: (
-        "was made for another algorithm, sample rate, microphone or receiver, names a program "
-        "that this design lacks, or is no parameter image"
+        "was made for another design (its algorithm, sample rate, microphone or receiver, or a "
+        "program that this one lacks), or is no parameter image"
     ),
     Verdict.WRONG_LENGTH: "is truncated, or has more at its end",
     Verdict.CORRUPT: "fails its checksum",
-    Verdict.OUT_OF_RANGE: "asks for more than this firmware can give with its calibration",
+    Verdict.OUT_OF_RANGE: "holds a value beyond the firmware's limits at this calibration",
     Verdict.OTHER_EAR: "is for the other ear than the design's",
 }
 
