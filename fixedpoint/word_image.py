@@ -18,6 +18,7 @@ from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.framing import CHECKSUM_WORDS, LEAD_WORDS
 
 MAGIC = 0x5731  # "W1": the 1 is the format's version
+MAGIC_BYTES = MAGIC.to_bytes(2, "little")
 RECIPES = ("default", "thesis")
 MAX_NAME_WORDS = 200  # 100 characters of four bytes
 

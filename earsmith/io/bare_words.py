@@ -1,5 +1,6 @@
 """An image as a device keeps it: 16-bit words, low byte first, and nothing else."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,15 @@ _MAX_BYTES = 2**16
 
 def words_of(data: bytes) -> IntArray:
     return np.frombuffer(data + bytes(len(data) % 2), "<i2").astype(np.int16)
+
+
+def start_of(path: StrPath, size: int) -> bytes:
+    """A file's first bytes, or none if it cannot be read: whatever reads it next says why."""
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return file.read(size)
+    return b""
 
 
 def read_words(path: StrPath) -> IntArray:

@@ -1,7 +1,6 @@
 """A word for a slot, from a model or from a stored image, with the reason for any refusal."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,14 +13,13 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.framing import CHECKSUM_WORDS, Verdict
 from earsmith.fixedpoint.stages.slots import Slots, slots_among
-from earsmith.fixedpoint.word_image import MAGIC, RECIPES, TABLES_PLACE, header_of
-from earsmith.io.bare_words import read_words, write_words
+from earsmith.fixedpoint.word_image import MAGIC, MAGIC_BYTES, RECIPES, TABLES_PLACE, header_of
+from earsmith.io.bare_words import read_words, start_of, write_words
 from earsmith.io.files import StrPath, check_outputs
 
 WordSource: TypeAlias = StrPath | KeywordModel | IntArray
 
 _MAX_MODEL_BYTES = 2**22
-_MAGIC_BYTES = MAGIC.to_bytes(2, "little")
 _FORMAT = re.compile(rb'"format"\s*:\s*"earsmith-keyword-model"')
 _DAMAGE = {
     Verdict.OTHER_DESIGN: "is no word's image",
@@ -36,8 +34,7 @@ def holds_word(source: WordSource) -> bool:
         return bool(source.size and source.flat[0] == MAGIC)
     if isinstance(source, KeywordModel):
         return True
-    start = _start_of(source)
-    return start.startswith(_MAGIC_BYTES) or bool(_FORMAT.search(start))
+    return start_of(source, len(MAGIC_BYTES)) == MAGIC_BYTES or _holds_model(source)
 
 
 def word_image(source: WordSource, design: DesignSource = None) -> IntArray:
@@ -59,13 +56,8 @@ def convert_word(source: StrPath, output: StrPath) -> IntArray:
     return words
 
 
-def _start_of(path: StrPath) -> bytes:
-    """Nothing if it cannot be read: whatever reads it next says why."""
-    with suppress(OSError, ValueError):
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                return file.read(_MAX_MODEL_BYTES)
-    return b""
+def _holds_model(path: StrPath) -> bool:
+    return bool(_FORMAT.search(start_of(path, _MAX_MODEL_BYTES)))
 
 
 def _whole_image(source: WordSource) -> tuple[str, IntArray]:
@@ -75,7 +67,7 @@ def _whole_image(source: WordSource) -> tuple[str, IntArray]:
         name, words = "the image", source
         if words.dtype != np.int16 or words.ndim != 1:
             raise EarsmithError("an image is one row of int16")
-    elif Path(source).suffix.lower() == ".json" or _FORMAT.search(_start_of(source)):
+    elif Path(source).suffix.lower() == ".json" or _holds_model(source):
         name, words = str(source), KeywordModel.read(source).image()
     else:
         name, words = str(source), read_words(source)

@@ -14,7 +14,8 @@ from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.stages.emissions import MAX_ENTRY
 from earsmith.fixedpoint.stages.slots import slots_among
 from earsmith.fixedpoint.stages.spectrum import BANDS
-from earsmith.io.bare_words import write_words
+from earsmith.fixedpoint.word_image import MAGIC_BYTES
+from earsmith.io.bare_words import start_of, write_words
 from earsmith.io.documents import Section
 from earsmith.io.files import StrPath
 from earsmith.io.model_file import ModelFile, Name, require_shape
@@ -110,6 +111,15 @@ class KeywordModel(ModelFile):
             write_words(path, self.image())
         else:
             super().save(path)
+
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
+        if start_of(path, len(MAGIC_BYTES)) == MAGIC_BYTES:
+            raise EarsmithError(
+                f"{path} is an image for a slot, and no model; load it at run time, or give the "
+                "word's .json file"
+            )
+        return super().read(path)
 
 
 def open_keywords(
