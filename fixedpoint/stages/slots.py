@@ -40,7 +40,7 @@ class Slots(Stage):
 
     def __init__(self, name: str, schedule: Schedule, count: int, header: Header) -> None:
         super().__init__(name, schedule)
-        self.header = header
+        self.header, self.recipe = header, word_image.RECIPES[header.recipe]
         span, doc = (
             (int(min(Status)), int(max(Status))),
             "-1 empty, 0 waiting, 1 starting, 2 listening",

@@ -84,7 +84,7 @@ def _refusal(slots: Slots, words: IntArray) -> str:
     if its.recipe != own.recipe:
         recipe = RECIPES[its.recipe]
         return (
-            f"is of the {recipe} recipe, and the slots are for the {RECIPES[own.recipe]} one; "
+            f"is of the {recipe} recipe, and the slots are for the {slots.recipe} one; "
             f'give [keyword] recipe = "{recipe}", or enrol the word again'
         )
     if its.sample_rate_hz != own.sample_rate_hz:

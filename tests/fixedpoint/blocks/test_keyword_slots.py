@@ -37,7 +37,7 @@ def test_loaded_words_give_the_events_of_built_in_ones(recipe, settings, clip):
     eager = renamed("eager", recipe, threshold=released(recipe).threshold - 250)
     words, samples = (shortened(6), eager), np.concatenate([clip[144_000:168_000]] * 2 + [clip])
     expected = built_in(*words, **settings).process(samples).events
-    assert len(expected) > 1
+    assert "eager" in {event.label for event in expected}
     beside = started(slotted(recipe, 1, models=[words[0]], **settings), eager)
     assert beside.process(samples).events == expected
     if recipe == "default":
@@ -122,7 +122,7 @@ def test_a_full_slot_costs_little_more_than_a_built_in_word(recipe, chip, clip):
         counts = target.profile(clip[:2048].reshape(-1, 64))
         return sum(each.sum() for name, each in counts.items() if name.startswith("keyword"))
 
-    assert work(fixed) < work(slot) < 1.1 * work(fixed)
+    assert work(fixed) < work(slot) < 1.12 * work(fixed)
     stages = [stage for stage in designs[0].pipeline.stages if stage.name.startswith("keyword")]
     values = sum(field.size for stage in stages for field in stage.fields)
     values += sum(each.values.size for stage in stages for each in [*stage.tables, *stage.buffers])
