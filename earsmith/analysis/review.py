@@ -15,16 +15,16 @@ from earsmith.analysis.box import Measurement, measure
 from earsmith.analysis.limiting import Limiting
 from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.timeline import Timeline, timeline
-from earsmith.blocks.agc.fit import Fit, fit
+from earsmith.blocks.agc.fit import Fit, fit_ear
 from earsmith.blocks.agc.spec import AgcSettings, fitting_of
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.targets import DEFAULT_TARGET, TARGETS, emulated_by, written_in
 from earsmith.codegen.verify import Verification
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import needs_a_build_per_ear
 from earsmith.firmware.budget import budget
 from earsmith.firmware.verify import verify
 from earsmith.fixedpoint.errors import EarsmithError
-from earsmith.fixedpoint.formats import IntArray
 from earsmith.io.documents import unknown
 from earsmith.io.files import StrPath, refuse_overwrite, write_text
 from earsmith.io.progress import Progress, Tally
@@ -129,6 +129,7 @@ def report(
     audio: AudioSource | None = None,
     design: DesignSource = None,
     *,
+    ear: str | None = None,
     targets: Sequence[str] | None = None,
     listen_from_s: float = 0,
     sample_rate_hz: int | None = None,
@@ -141,6 +142,8 @@ def report(
     Each of `targets` is verified and measured. By default every target is verified, and those
     with limits in the design are measured, or else the Cortex-M4. `checks` that were made already
     take the place of all that. A design that has [limits] goes into the test box as well.
+
+    A design for both ears needs `ear`. The C is still verified and measured for the pair.
     """
     design, audio = Design.load(design), SYNTHETIC_CLIP if audio is None else audio
     checkable = ["host", *TARGETS]
@@ -150,6 +153,7 @@ def report(
     run = timeline(
         audio,
         design,
+        ear=ear,
         sample_rate_hz=sample_rate_hz,
         channel=channel,
         excerpt_start_s=listen_from_s,
@@ -162,30 +166,31 @@ def report(
         hashes[f"{path.name} ({number})" if path.name in hashes else path.name] = _file_hash(path)
     if isinstance(audio, np.ndarray):
         hashes[run.file] = hashlib.sha256(audio.tobytes()).hexdigest()
-    checks = checks or _check(design, run.excerpt[0], targets, progress)
+    checks = checks or _check(design, run, targets, progress)
     firmware = design.firmware()
     sources = firmware.sources("portable")
     for target in written_in("assembly"):
         if isinstance(checks.verifications.get(target), Verification):
-            sources |= firmware.sources(target)
+            sources |= run.design.firmware().assembly_sources
     for name, text in sources.items():
         hashes[f"generated {name}"] = hashlib.sha256(text.encode()).hexdigest()
+    has_limits = bool(design.settings.limits.given())
     return Report(
         timeline=run,
-        fit=fit(design=design) if design.table(AgcSettings) else None,
+        fit=fit_ear(design=run.design) if design.table(AgcSettings) else None,
         checks=checks,
         versions={"Python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
         hashes=hashes,
         inputs=files,
-        measurement=measure(design, progress=progress) if design.settings.limits.given() else None,
+        measurement=measure(design, ear=ear, progress=progress) if has_limits else None,
     )
 
 
 def _check(
-    design: Design, heard: IntArray, targets: Sequence[str] | None, progress: Progress | None
+    design: Design, run: Timeline, targets: Sequence[str] | None, progress: Progress | None
 ) -> Checks:
     """On the loudest part of what can be heard in the report."""
-    rate_hz = design.pipeline.sample_rate_hz
+    heard, rate_hz = run.excerpt[0], design.pipeline.sample_rate_hz
     parts = [heard[n : n + CHECKED_S * rate_hz] for n in range(0, len(heard), rate_hz)]
     samples = max(parts, key=lambda part: np.square(part, dtype=float).sum())
     checks = Checks(len(samples) / rate_hz)
@@ -194,9 +199,10 @@ def _check(
 
     def check(target: str) -> tuple[Verification | str, Budget | str | None]:
         verification, measured = None, target in TARGETS and target in wanted
+        built = run.design if needs_a_build_per_ear(design, target) else design
         try:
-            verification = verify(samples, design, target=target)
-            return verification, budget(samples, design, target=target) if measured else None
+            verification = verify(samples, built, target=target)
+            return verification, budget(samples, built, target=target) if measured else None
         except EarsmithError as error:
             if targets is not None:
                 raise

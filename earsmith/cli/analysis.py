@@ -130,6 +130,7 @@ def report(
         float, typer.Option(metavar="SECONDS", help="Where the minute to listen to starts.")
     ] = 0,
     channel: ChannelOption = None,
+    ear: EarOption = None,
 ) -> None:
     """Write one self-contained HTML page for a design review."""
     from earsmith.analysis.review import check_page_name
@@ -139,6 +140,7 @@ def report(
         result = earsmith.report(
             audio,
             design,
+            ear=ear,
             targets=target or None,
             listen_from_s=listen_from,
             channel=channel,

@@ -10,6 +10,7 @@ import earsmith
 from earsmith.cli.common import (
     ChannelOption,
     DesignOption,
+    EarOption,
     JsonOption,
     note,
     print_table,
@@ -45,9 +46,10 @@ def generate(
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing, and fail if DIR is out of date.")
     ] = False,
+    ear: EarOption = None,
 ) -> None:
     """Write the firmware as C, and for the 56k as assembly too."""
-    result = earsmith.generate(output, design, target=target, check=check)
+    result = earsmith.generate(output, design, target=target, ear=ear, check=check)
     for path in result.kept:
         note(f"{path} has been edited, so it is left as it is")
     for path in result.backups:
@@ -103,6 +105,7 @@ def budget(
         Path | None, typer.Option(metavar="FILE", help="Fail if a cost is above this saved --json.")
     ] = None,
     channel: ChannelOption = None,
+    ear: EarOption = None,
 ) -> None:
     """Measure each block's cost, and hold it against the design's limits."""
     with progress_bar(f"measuring {target}") as progress:
@@ -110,6 +113,7 @@ def budget(
             audio or (),
             design,
             target=target,
+            ear=ear,
             channel=channel,
             compiler=compiler,
             cflags=cflags,
@@ -128,6 +132,7 @@ def budget(
 
 def print_budget(result: "Budget", stages: bool) -> None:
     from earsmith.codegen.budget import TOTAL
+    from earsmith.codegen.pair_budget import PairBudget
 
     def cell(block: str, measure: str, value: float) -> str:
         shown = f"{value:.4f}" if isinstance(value, float) else str(value)
@@ -139,11 +144,16 @@ def print_budget(result: "Budget", stages: bool) -> None:
     rows = [["block", *result.measures, *result.total.by_space]]
     for name, cost in (result.blocks | {TOTAL: result.total}).items():
         cells = [cell(name, measure, getattr(cost, measure)) for measure in result.measures]
-        rows.append([name, *cells, *map(str, cost.by_space.values())])
+        is_pair = name == TOTAL and isinstance(result, PairBudget)
+        rows.append(
+            [f"{name}, both ears" if is_pair else name, *cells, *map(str, cost.by_space.values())]
+        )
         if stages and name != TOTAL:
             blank = [""] * (len(rows[0]) - 2)
             rows += [[f"  {each}", f"{mips:.4f}", *blank] for each, mips in cost.stage_mips.items()]
     print_table(rows)
+    if isinstance(result, PairBudget):
+        print(result.scope)
     if result.bounds:
         figures = (f"{name} {cell(TOTAL, name, value)}" for name, value in result.bounds.items())
         print(f"The proven worst tick: {', '.join(figures)}.")

@@ -1,8 +1,10 @@
 """Measuring the firmware's costs, and holding them to the design's limits."""
 
 from earsmith.codegen import budget as costs
+from earsmith.codegen.pair_budget import PairBudget
 from earsmith.codegen.targets import DEFAULT_TARGET
 from earsmith.design import Design, DesignSource
+from earsmith.design.ears import built_for
 from earsmith.firmware.baseline import tightened
 from earsmith.firmware.inputs import open_inputs
 from earsmith.io.files import StrPath
@@ -19,6 +21,7 @@ def budget(
     design: DesignSource = None,
     *,
     target: str = DEFAULT_TARGET,
+    ear: str | None = None,
     channel: int | None = None,
     compiler: str | None = None,
     cflags: str | None = None,
@@ -32,6 +35,8 @@ def budget(
         design: A `Design`, its file or folder, or a dict of its tables. By default
             ./earsmith.toml or, if there is none, the shipped design.
         target: The chip, such as "cortex-m4" or "dsp56k".
+        ear: "left" or "right", for the cost of one side of a design that has both, on a chip of
+            its own. Without it the result is a `PairBudget`, whose total is that of both.
         channel: The channel of each recording to take, counted from 1.
         compiler: The command of a C compiler to build with, such as "arm-none-eabi-gcc".
         cflags: More flags for the compiler, such as "-Os".
@@ -41,7 +46,7 @@ def budget(
     Returns:
         The costs. They are false if a limit is exceeded, and `excesses` says which.
     """
-    design = Design.load(design)
+    design = built_for(Design.load(design), target, ear)
     limits = design.limits(target)
     if baseline is not None:
         limits = tightened(limits, baseline, target)
@@ -50,7 +55,8 @@ def budget(
     streams = [chunks for _, chunks in inputs]
     firmware = design.firmware(compiler, cflags)
     multiplier = design.settings.chip.multiplier
-    return costs.measure(firmware, target, streams, limits, design.pipeline_of, multiplier)
+    one = costs.measure(firmware, target, streams, limits, design.pipeline_of, multiplier)
+    return PairBudget.of(one) if design.ears else one
 
 
 def _excerpts(rate_hz: int) -> list[AudioSource]:

@@ -98,7 +98,7 @@ class Fit(Plotted):
         write_image(path, self.image, self._record())
 
 
-def fit(
+def fit_ear(
     audiogram: AudiogramSource | None = None,
     design: DesignSource = None,
     *,

@@ -8,8 +8,7 @@ from typing import Any
 
 from earsmith.audiology.audiogram import AudiogramSource
 from earsmith.audiology.readers.choice import Source
-from earsmith.blocks.agc.fit import Fit
-from earsmith.blocks.agc.fit import fit as fit_ear
+from earsmith.blocks.agc.fit import Fit, fit_ear
 from earsmith.design import Design, DesignSource
 from earsmith.design.ears import EARS
 from earsmith.fixedpoint.errors import EarsmithError
