@@ -10,17 +10,22 @@ import typer
 
 import earsmith
 from earsmith.cli import analysis, emulate, firmware
+from earsmith.cli.common import EarOption
 from earsmith.codegen.targets import TARGETS, emulated_by, written_in
 
 _EXCERPT_START_S = 13  # across the start of the traffic
 
 
-def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith-demo")) -> None:
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith-demo"),
+    ear: EarOption = None,
+) -> None:
     """Run, generate, verify and measure a hearing aid on a synthetic clip, and write a report."""
     from earsmith.analysis.review import CHECKED_S, Checks
     from earsmith.codegen.cores import qemu_process as qemu
     from earsmith.codegen.dsp56k.tools import INSTALL_LINE, missing_tools
     from earsmith.design import FILE_NAME
+    from earsmith.design.ears import one_ear
     from earsmith.io.files import atomic_write, read_text, write_text
     from earsmith.recordings.audio import audio_writer
 
@@ -33,6 +38,8 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
             )
         commented = read_text(earsmith.init(folder))
         write_text(design, re.sub(r"(?m)^# (\[agc\] |audiogram = \S+ )", r"\1  ", commented))
+    one_ear(earsmith.Design.load(design), ear)  # A design for both is refused before any work.
+    side = ("--ear", ear) if ear else ()
     if not clip.exists():
         with atomic_write(clip) as copy:
             shutil.copyfile(earsmith.SYNTHETIC_CLIP, copy)
@@ -49,8 +56,8 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
     show("run", clip)
     emulate.run([str(clip)], design)
     assembled = written_in("assembly")[0]  # which is given the C as well
-    show("generate", "--target", assembled, "-o", folder / "firmware")
-    firmware.generate(folder / "firmware", assembled, design)
+    show("generate", "--target", assembled, "-o", folder / "firmware", *side)
+    firmware.generate(folder / "firmware", assembled, design, ear=ear)
     left_out: dict[str, str] = {}
     if missing_tools():
         left_out |= dict.fromkeys(emulated_by("Hatari"), f"it needs two programs: {INSTALL_LINE}")
@@ -63,9 +70,11 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("earsmith
         checks.verifications[target] = earsmith.verify(excerpt, design, target=target)
         print(checks.verifications[target])
     for target in (chip for chip in chips if chip in earsmith.Design.load(design).settings.budget):
-        show("budget", excerpt, "--target", target)
-        checks.budgets[target] = costs = earsmith.budget(excerpt, design, target=target)
+        show("budget", excerpt, "--target", target, *side)
+        checks.budgets[target] = costs = earsmith.budget(excerpt, design, target=target, ear=ear)
         firmware.print_budget(costs, stages=False)
     checks.verifications |= left_out
-    show("report", clip, "-o", folder / "report.html")
-    analysis.save_report(earsmith.report(clip, design, checks=checks), folder / "report.html")
+    show("report", clip, "-o", folder / "report.html", *side)
+    analysis.save_report(
+        earsmith.report(clip, design, ear=ear, checks=checks), folder / "report.html"
+    )
