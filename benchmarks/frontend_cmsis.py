@@ -6,7 +6,7 @@ from CMSIS, and Earsmith's own code for the rest. Each is built with every compi
 below, and its best build counts. Earsmith is built once, as it ships. The first run downloads
 CMSIS-DSP with pip.
 
-Usage: python benchmarks/frontend_cmsis.py
+Usage: python benchmarks/frontend_cmsis.py [CORE...]
 """
 
 import shutil
@@ -23,10 +23,11 @@ import numpy as np
 import soundfile
 from jinja2 import StrictUndefined, Template
 
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cores import open_machine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.firmware import Firmware
+from earsmith.codegen.targets import TARGETS, written_in
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.codegen.verify import edge_stream
 from earsmith.fixedpoint.blocks.frontend import frontend
@@ -43,6 +44,7 @@ from support import reference  # type: ignore[import-not-found]  # noqa: E402
 CMSIS_PACKAGE, CMSIS_VERSION = "cmsisdsp", "1.10.3"
 PEERS = {"CMSIS functions": "-DLIBRARY_ONLY", "CMSIS FFT, our glue": ""}
 PEER_FLAGS = ("-O2", "-O3 -funroll-loops", "-O3 -funroll-loops -flto")
+GCC = {"ARM": "arm-none-eabi-gcc", "RISC-V": "riscv64-unknown-elf-gcc"}
 PEER_GAIN_LOG2 = 14  # as POWER_GAIN_LOG2: the window scales by 2**14, and the FFT by 2**-7
 PEER_TOLERANCE_DB = 0.5
 CLIP_FRAMES = 250
@@ -118,8 +120,9 @@ def peer_sources() -> dict[str, str]:
     )
 
 
-def peer_builds() -> Iterator[Toolchain]:
-    compilers = [(), *([("arm-none-eabi-gcc",)] if shutil.which("arm-none-eabi-gcc") else [])]
+def peer_builds(core: str) -> Iterator[Toolchain]:
+    gcc = GCC[TARGETS[core].architecture]
+    compilers = [(), *([(gcc,)] if shutil.which(gcc) else [])]
     for compiler, flags, unroll in product(compilers, PEER_FLAGS, ("", "-DARM_MATH_LOOPUNROLL")):
         yield Toolchain(compiler, (*flags.split(), *unroll.split()))
 
@@ -129,7 +132,7 @@ def measure_peer(core: str, samples: IntArray, form: str, build: Toolchain) -> R
     flags = [*(f"-I{folder}" for folder in folders), "-ffunction-sections", "-fdata-sections"]
     toolchain = Toolchain(build.command, (*flags, *form.split(), *build.flags))
     program = cross_compile(core, peer_sources(), "peer_harness_run", toolchain)
-    machine = Machine(core, program)
+    machine = open_machine(core, program)
     levels_q8 = np.empty((len(samples) // spectrum.SIZE, spectrum.BANDS), np.int16)
     source, result = machine.allocate(samples.nbytes), machine.allocate(levels_q8.nbytes)
     machine.write(source, samples)
@@ -143,13 +146,13 @@ def measure_peer(core: str, samples: IntArray, form: str, build: Toolchain) -> R
 
 def main() -> None:
     samples = input_signal()
-    print(f"Instructions per 8 ms frame on {Machine.NAME}; {CMSIS_PACKAGE} {CMSIS_VERSION}")
+    print(f"Instructions per 8 ms frame; {CMSIS_PACKAGE} {CMSIS_VERSION}")
     print(f"{'':21}  worst   mean  ours/it  flash B  error dB  build")
-    for core in ("cortex-m0plus", "cortex-m4", "cortex-m33"):
+    for core in sys.argv[1:] or written_in("C"):
         ours = measure_earsmith(core, samples)
         best = {"Earsmith": ours}
         for name, form in PEERS.items():
-            results = [measure_peer(core, samples, form, build) for build in peer_builds()]
+            results = [measure_peer(core, samples, form, build) for build in peer_builds(core)]
             for result in results:
                 if result.error_db > PEER_TOLERANCE_DB:
                     sys.exit(f"{name} is {result.error_db:.1f} dB off under {result.build}")

@@ -1,8 +1,26 @@
-/* The FFT's loops, in the fastest form that this core runs. All forms give the same bits. */
+/* The FFT, in the fastest form that this core runs. All forms give the same bits.
+ *
+ * Each has its own layout of ha_complex, ha_factor and ha_fft_bins, and these functions:
+ *   ha_extremes         the least and the greatest of 128 samples
+ *   ha_fft_transform    their window and 64-point complex FFT, into an array z
+ *   ha_fft_point        one point of that FFT, whose parts ha_re and ha_im give
+ *   ha_fft_split        the real frame's bins, from z and the factors for k = 1...31
+ *   ha_fft_lower_power  the power in a run of bins within 2...31
+ *   ha_fft_upper_power  the same within 33...61
+ *
+ * Define HA_SCALAR_FFT for a core that has many registers and no vectors. RISC-V gets it unasked.
+ */
 #ifndef HA_FFT_H
 #define HA_FFT_H
 
 #include "ha_ops.h"
+
+/* No load or store moves across it. Otherwise compilers keep more than their registers hold. */
+#if defined(HA_TUNED)
+#define HA_BARRIER __asm__ volatile("" : : : "memory")
+#else
+#define HA_BARRIER (void)0
+#endif
 
 /* |re + j im|^2 */
 HA_OPERATOR ha_acc ha_power(ha_acc re, ha_acc im)
@@ -10,7 +28,13 @@ HA_OPERATOR ha_acc ha_power(ha_acc re, ha_acc im)
     return re * re + im * im;
 }
 
-#if defined(HA_CORTEX_M)
+#if defined(HA_SCALAR_FFT) || (defined(HA_TUNED) && defined(__riscv) && !defined(__riscv_vector))
+#include "ha_fft_scalar.h"
+
+#elif defined(HA_PACKED) && defined(__ARM_FEATURE_MVE)
+#include "ha_fft_helium.h"
+
+#elif defined(HA_CORTEX_M)
 
 /* The assembly knows these widths. */
 typedef char ha_words_must_be_exact[sizeof(ha_word) == 2 && sizeof(ha_acc) == 4 ? 1 : -1];
@@ -39,9 +63,11 @@ typedef char ha_words_must_be_exact[sizeof(ha_word) == 2 && sizeof(ha_acc) == 4 
 #include "ha_fft_armv6m.h"
 #endif
 #pragma GCC diagnostic pop
+#include "ha_fft_passes.h"
 
 #else
 #include "ha_fft_portable.h"
+#include "ha_fft_passes.h"
 #endif
 
 #endif

@@ -27,6 +27,9 @@ _RUNTIME = (
     "ha_fft_portable.h",
     "ha_fft_armv6m.h",
     "ha_fft_armv7em.h",
+    "ha_fft_passes.h",
+    "ha_fft_helium.h",
+    "ha_fft_scalar.h",
 )
 _COLUMNS = 100
 

@@ -44,8 +44,9 @@ _M55 = TargetSpec(
     units_per_word=2,
     architecture="ARM",
     cpu_model="mps3-an547",
-    zig_flags=("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m55+mve", "-nostdlib"),
-    gcc_flags=("-mthumb", "-mcpu=cortex-m55", "-mfloat-abi=hard"),  # with soft, Helium is off
+    # With soft floating point, GCC turns Helium off and clang vectorises nothing.
+    zig_flags=("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m55+mve", "-nostdlib"),
+    gcc_flags=("-mthumb", "-mcpu=cortex-m55", "-mfloat-abi=hard"),
 )
 _RV32IMC = TargetSpec(
     "rv32imc",

@@ -67,7 +67,7 @@ class QemuProcess:
                 f"on Debian or Ubuntu: {INSTALL_LINE}"
             )
         command = [PROGRAM, "-M", TARGETS[core].cpu_model, *_OPTIONS.split()]
-        command += ["-kernel", str(_monitor(core)), *(["-d", log] if log else [])]
+        command += ["-kernel", str(_monitor()), *(["-d", log] if log else [])]
         command += ["-dfilter", f"{MONITOR_BYTES:#x}+{CODE_BYTES:#x}"]  # the monitor logs nothing
         with ExitStack() as held:
             try:
@@ -147,11 +147,12 @@ def _request(
     return _REQUEST.pack(verb, address, size, base, *words, *[0] * (6 - len(words)))
 
 
-def _monitor(core: str) -> Path:
+def _monitor() -> Path:
     """It is built apart from the firmware, so that no flag of the user's can reach it."""
     template = environment("ha").get_template("qemu/monitor.c.j2")
     source = template.render(verbs=Verb, stack=STACK, stack_top=STACK + STACK_BYTES)
-    flags = [*TARGETS[core].zig_flags, "-O2", "-ffreestanding", "-fno-sanitize=all"]
-    flags += ["-fno-unwind-tables", "-Wl,-e,serve", "-Wl,-T,monitor.ld"]
+    flags = ["-target", "thumb-freestanding-eabi", "-mcpu=cortex_m33"]  # it must use no vectors
+    flags += ["-O2", "-nostdlib", "-ffreestanding", "-fno-sanitize=all", "-fno-unwind-tables"]
+    flags += ["-Wl,-e,serve", "-Wl,-T,monitor.ld"]
     sources = {"monitor.c": source, "monitor.ld": _LINKER_SCRIPT}
     return build(bundled_compiler(), flags, sources, "monitor.elf")

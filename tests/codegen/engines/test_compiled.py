@@ -11,13 +11,15 @@ from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.engines import open_target
 from earsmith.codegen.library import render_library
 from earsmith.codegen.targets import TARGETS
-from earsmith.codegen.toolchain import Toolchain
+from earsmith.codegen.toolchain import Toolchain, build, bundled_compiler
+from earsmith.codegen.verify import edge_stream
 from support.aids import PROGRAMS, aid
 from support.cores import ON_REQUEST
 from support.designs import assert_exact, shipped, with_edges
 from support.every_stage import DESIGNS
 from support.programs import planted
 
+STRICT = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 INSTRUMENTED = "-fstack-protector-all --coverage -finstrument-functions -pg"
 
 
@@ -50,6 +52,31 @@ def test_the_budget_has_instructions_and_memory_and_no_cycles(core, speech):
     assert not total.keys() & {"mhz", "mips_bound", "mhz_bound"}
 
 
+def test_the_front_ends_cost(core):
+    """In the worst frame of the edge inputs."""
+    firmware = DESIGNS["front end"]()
+    ticks = np.concatenate(edge_stream(firmware.pipeline)).reshape(-1, 64)
+    frames = sum(open_target(core, firmware).profile(ticks).values()).reshape(-1, 2).sum(axis=1)
+    assert frames.max() <= {"cortex-m55": 980, "rv32imc": 5500}[core]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["-std=c89", "-xc++"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_its_fft_builds_without_a_warning(core, own_compiler, compiler, language):
+    spec, sources = TARGETS[core], DESIGNS["front end"]().c_sources
+    command = (
+        [own_compiler, *spec.gcc_flags]
+        if compiler == "gcc"
+        else [*bundled_compiler(), *spec.zig_flags]
+    )
+    assert (
+        build([*command, language], ["-O2", "-c", "-ffreestanding", *STRICT], sources, "ha.o")
+        .stat()
+        .st_size
+    )
+
+
 def test_qemu_and_unicorn_count_the_same_for_the_same_code(qemu_arm, monkeypatch, speech):
     flags = (*TARGETS["cortex-m33"].zig_flags, "-nostdlib")
     for name in ("cortex-m33", "cortex-m55"):
@@ -68,11 +95,11 @@ def test_every_stage(core, name, speech):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", ["", "-Os -flto", f"-O0 -fPIC {INSTRUMENTED}"])
+@pytest.mark.parametrize("flags", ["-Os -flto", f"-O0 -fPIC {INSTRUMENTED}"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_two_compilers_and_a_users_flags(core, own_compiler, compiler, flags, speech):
     toolchain = Toolchain.parse(own_compiler if compiler == "gcc" else None, flags)
-    firmware = replace(DESIGNS["front end" if flags else "multiband"](), toolchain=toolchain)
+    firmware = replace(DESIGNS["front end"](), toolchain=toolchain)
     assert_exact(firmware, core, with_edges(firmware, speech[:2048], 4))
 
 

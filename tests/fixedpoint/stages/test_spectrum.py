@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from earsmith.fixedpoint.blocks.frontend import FRAME, band_levels, level_q8
+from earsmith.codegen.firmware import Firmware
+from earsmith.fixedpoint.blocks.frontend import FRAME, band_levels, frontend, level_q8
 from earsmith.fixedpoint.formats import DB_PER_LOG2
 from earsmith.fixedpoint.pipeline import Clock
 from earsmith.fixedpoint.stages.spectrum import BAND_EDGES, MAX_POWER, SIZE, Spectrum
-from support import reference
+from support import programs, reference
+from support.cores import CORES
+from support.designs import assert_exact
 
 STAGE = Spectrum("spectrum", FRAME, Clock().input, Clock().input)
 FLOORS = 640  # room for one unknown per floored value
@@ -140,6 +143,17 @@ def test_worst_case_signs_agree_with_floating_point(worst_frames):
     expected = 2 ** (reference.band_levels(worst_frames.ravel()) / 2 - 15)
     # In units of one bin's last bit, of which there are up to 32768: a wrap would cost thousands.
     assert np.abs(np.sqrt(power) - expected).max() < 16
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_worst_case_signs_on_each_cores_own_fft(core, with_tools, worst_frames):
+    assert_exact(Firmware(frontend()), with_tools(core), worst_frames.astype(np.int16).ravel())
+
+
+def test_worst_case_signs_overflow_nothing_in_the_scalar_fft(gcc, worst_frames):
+    firmware = programs.with_checked_words(Firmware(frontend()))
+    flags, samples = [*programs.WIDTHS["16/32"], "-DHA_SCALAR_FFT"], worst_frames.astype(np.int16)
+    programs.assert_program_matches_simulator(firmware, programs.CHECKED, flags, samples.ravel())
 
 
 @pytest.mark.parametrize("bits", [0, 1, 4, 9, 14])
