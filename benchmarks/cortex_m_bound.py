@@ -11,7 +11,7 @@ import numpy as np
 
 import earsmith
 from earsmith.cli.common import print_table
-from earsmith.codegen.cortex_m.machine import Machine
+from earsmith.codegen.cores.arm import ArmMachine
 from earsmith.codegen.engines.cortex_m import CortexMEngine, CortexMTimer
 from earsmith.fixedpoint.formats import IntArray
 
@@ -46,7 +46,7 @@ def from_random_states(core: str, timer: CortexMTimer, ticks: int, exact_ticks: 
     address. In the first `exact_ticks` every access is checked for alignment, which is slow.
     """
     rng, tick = np.random.default_rng(0), timer.tick
-    machine, period = Machine(core, tick.code.program), tick.pipeline.cycle_ticks
+    machine, period = ArmMachine(core, tick.code.program), tick.pipeline.cycle_ticks
     for start in (0x1F00_0000, 0xFF00_0000):  # A wild index reads from under a table or the state.
         machine._cpu.mem_map(start, 1 << 24)
     samples, entry = tick.pipeline.output.size, f"{tick.prefix}_process_block"

@@ -2,16 +2,19 @@
 #ifndef CMSIS_COMPILER_H
 #define CMSIS_COMPILER_H
 
-#include <arm_acle.h>
 #include <stdint.h>
 
 #define __STATIC_INLINE static inline
 #define __STATIC_FORCEINLINE static inline __attribute__((always_inline))
 #define __ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define __ASM __asm__
 #define __CLZ(x) ((x) ? __builtin_clz(x) : 32)
 
 #if defined(__ARM_FEATURE_DSP)
+#include <arm_acle.h>
 #define __SSAT __ssat
+#define __QADD __qadd
+#define __QSUB __qsub
 #define __QADD16 __qadd16
 #define __QSUB16 __qsub16
 #define __QASX __qasx

@@ -25,7 +25,7 @@ class ArmMachine(UnicornMachine):
         for register, argument in enumerate(arguments[:4]):
             self._cpu.reg_write(arm.UC_ARM_REG_R0 + register, argument)
         self.write(STACK_TOP, np.array(arguments[4:], np.int32))
-        self._cpu.reg_write(arm.UC_ARM_REG_R9, self._program.base)  # for -msingle-pic-base
+        self._cpu.reg_write(arm.UC_ARM_REG_R9, self._program.offset_table)  # for -msingle-pic-base
         self._cpu.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
         return start | 1
 

@@ -11,6 +11,7 @@ from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 
 STACK, STACK_BYTES = 0x2000_0000, 1 << 16  # nothing lies below it, so an overflow is a fault
+HEAP_BYTES = 1 << 26
 TIMEOUT_S = 60
 _PAINT = 0x3CC35AA5
 
@@ -19,7 +20,8 @@ class Machine(ABC):
     """A core that has a program loaded. Buffers are allocated from the address `heap` up."""
 
     def __init__(self, core: str, program: Program, heap: int) -> None:
-        self._core, self._program, self._free = core, program, heap
+        self._core, self._program = core, program
+        self._heap, self._free = range(heap, heap + HEAP_BYTES), heap
 
     @property
     @abstractmethod
@@ -48,6 +50,11 @@ class Machine(ABC):
 
     def allocate(self, size: int) -> int:
         address, self._free = self._free, (self._free + size + 7) & ~7
+        if self._free > self._heap.stop:
+            raise EarsmithError(
+                f"the emulated {self._core} has only {len(self._heap) >> 20} MiB for buffers; "
+                "give it fewer channels at a time"
+            )
         return address
 
     def write(self, address: int, values: IntArray) -> None:

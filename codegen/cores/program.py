@@ -30,7 +30,6 @@ _FLAGS = (
     "-fno-function-sections",
     "-fno-unwind-tables",
 )
-_GP = "__global_pointer$"
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ class Program:
     compiler: str
     segments: dict[int, bytes]
     variables: list[range]  # the firmware has none, but coverage counters are such
-    base: int  # what the code may expect in Arm's r9, if position-independent, or RISC-V's gp
+    offset_table: int  # 0 unless the code is position-independent
+    global_pointer: int  # 0 unless RISC-V code expects one
     functions: dict[str, range]
     objects: dict[str, range]
     code_bytes: int
@@ -127,8 +127,19 @@ def _read(path: Path, architecture: str, compiler: str) -> Program:
             if segment["p_flags"] & P_FLAGS.PF_W
         ]
         got = elf.get_section_by_name(".got")
-        base = got["sh_addr"] if got else 0
-        if architecture == "RISC-V":
-            base = next((s["st_value"] for s in table.get_symbol_by_name(_GP) or ()), 0)
+        offset_table = got["sh_addr"] if got else 0
+        pointers = table.get_symbol_by_name("__global_pointer$")
+        global_pointer = pointers[0]["st_value"] if pointers else 0
     functions, objects = symbols["STT_FUNC"], symbols["STT_OBJECT"]
-    return Program(compiler, segments, variables, base, functions, objects, code, constants, marks)
+    return Program(
+        compiler,
+        segments,
+        variables,
+        offset_table,
+        global_pointer,
+        functions,
+        objects,
+        code,
+        constants,
+        marks,
+    )

@@ -103,7 +103,7 @@ class QemuMachine(Machine):
     def _call(self, function: str, arguments: Sequence[int]) -> Reply:
         start = self._program.functions[function].start
         try:
-            return self._qemu.call(start, arguments, self._program.base)
+            return self._qemu.call(start, arguments, self._program.offset_table)
         except TimeoutError:
             raise self._hung(start) from None
 

@@ -19,7 +19,7 @@ class RiscVMachine(UnicornMachine):
     def _prepare_call(self, start: int, arguments: Sequence[int]) -> int:
         for register, argument in enumerate(arguments):
             self._cpu.reg_write(riscv.UC_RISCV_REG_A0 + register, argument)
-        self._cpu.reg_write(riscv.UC_RISCV_REG_GP, self._program.base)
+        self._cpu.reg_write(riscv.UC_RISCV_REG_GP, self._program.global_pointer)
         self._cpu.reg_write(riscv.UC_RISCV_REG_RA, RETURN)
         return start
 

@@ -10,12 +10,12 @@ import unicorn
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from earsmith.codegen.cores import machine
-from earsmith.codegen.cores.machine import STACK, STACK_BYTES, Machine
+from earsmith.codegen.cores.machine import HEAP_BYTES, STACK, STACK_BYTES, Machine
 from earsmith.codegen.cores.program import Program
 from earsmith.codegen.cores.recording import Recording
 from earsmith.codegen.targets import TARGETS
 
-_FLASH_BYTES, _RAM_BYTES, _PAGE_BYTES = 1 << 23, 1 << 26, 1 << 12
+_FLASH_BYTES, _PAGE_BYTES = 1 << 23, 1 << 12
 RETURN = _FLASH_BYTES - 4
 STACK_TOP = STACK + STACK_BYTES - 64  # arguments go above it
 
@@ -29,7 +29,9 @@ class UnicornMachine(Machine):
         super().__init__(core, program, heap=STACK + STACK_BYTES)
         self._cpu = self._new_cpu(TARGETS[core].cpu_model)
         self._cpu.mem_map(0, _FLASH_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
-        self._cpu.mem_map(STACK, _RAM_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
+        self._cpu.mem_map(
+            STACK, STACK_BYTES + HEAP_BYTES, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        )
         for address, data in program.segments.items():
             self._write(address, data)
         for span in filter(None, program.variables):

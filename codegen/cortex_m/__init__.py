@@ -1,1 +1,1 @@
-"""Building for Cortex-M cores, and running and counting their machine code."""
+"""The cycles of Cortex-M machine code, and the proof of a tick's worst case."""

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
+from earsmith.codegen.cores.recording import Recording
 from earsmith.codegen.cortex_m.cycles import CycleModel, Cycles, misalignment
-from earsmith.codegen.cortex_m.machine import Recording
 from earsmith.codegen.cortex_m.thumb import Code
 from earsmith.fixedpoint.formats import IntArray
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import capstone
 
-from earsmith.codegen.cortex_m.program import Program
+from earsmith.codegen.cores.program import Program
 
 SP, LR, PC = 13, 14, 15
 REGISTERS = 48  # the core's 16, then the FPU's 32, in which compilers may keep integers

@@ -241,18 +241,3 @@ def split_record(record: IntArray, watch: Sequence[Field]) -> dict[Field, IntArr
     return {
         field: record[:, end - field.size : end] for field, end in zip(watch, ends, strict=True)
     }
-
-
-def watch_list(pipeline: Pipeline, watch: Sequence[Field]) -> IntArray:
-    """The fields by the numbers that the C harness knows them under."""
-    return np.array([*map(pipeline.traced.index, watch), -1], np.int32)
-
-
-def command_number(pipeline: Pipeline, call: Call) -> int:
-    """That which the C harness knows it under."""
-    return list(pipeline.commands).index(call.name)
-
-
-def readout_number(pipeline: Pipeline, readout: Readout) -> int:
-    """That which the C harness knows it under."""
-    return list(pipeline.readouts).index(readout.name)

@@ -2,32 +2,25 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from cffi import FFI
 from llvmlite.binding import get_host_cpu_features
 
-from earsmith.codegen.engines.base import (
-    Engine,
-    command_number,
-    readout_number,
-    split_record,
-    watch_list,
-)
+from earsmith.codegen.engines.harness import HarnessEngine
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import build, host_compiler, is_zig
 from earsmith.codegen.user_flags import with_user_flags
-from earsmith.fixedpoint.commands import Call
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
-from earsmith.fixedpoint.stage import Field, Readout
 
 # Otherwise zig first spends a minute building libraries that the firmware never calls.
 _ZIG_FLAGS = ["-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector"]
 _INTERFACE = """
 void {prefix}_harness_init(void *state);
-int {prefix}_harness_call(void *state, int command, int argument, void *words, int count);
+int {prefix}_harness_call(void *state, int command, int argument, void *words, int count, void *);
 void {prefix}_harness_q31(void *state, void *samples, int ticks, void *watch, void *record, int);
 void {prefix}_harness_read(void *state, int readout, void *record);
 int {prefix}_harness_state_size(void);
@@ -60,7 +53,9 @@ def _needs_preloading(words: list[str]) -> str | None:
     return found[1] if found and not preloaded else None
 
 
-class HostEngine(Engine):
+class HostEngine(HarnessEngine):
+    batch_ticks = 1 << 24
+
     def __init__(self, firmware: Firmware) -> None:
         super().__init__(firmware.pipeline, firmware.lasting)
         prefix, path = firmware.prefix, build_library(firmware)
@@ -75,39 +70,11 @@ class HostEngine(Engine):
             ) from error
         size = getattr(self._library, f"{prefix}_harness_state_size")()
         self._state = self._ffi.new("long long[]", size // 8 + 1)
-        self._harness_run = getattr(self._library, f"{prefix}_harness_run")
-        getattr(self._library, f"{prefix}_harness_init")(self._state)
+        self._harness("init")
 
-    def _call(self, call: Call) -> int:
-        assert call.image is not None
-        given = (
-            command_number(self.pipeline, call),
-            call.argument,
-            self._ffi.from_buffer(call.image),
-        )
-        function = getattr(self._library, f"{self._prefix}_harness_call")
-        return int(function(self._state, *given, len(call.image)))
-
-    def _run_q31(self, frames: IntArray, channel: int, watch: list[Field]) -> dict[Field, IntArray]:
-        ticks, pointer = len(frames) // self.pipeline.clock.tick_samples, self._ffi.from_buffer
-        record = np.empty((ticks, sum(field.size for field in watch)), np.int32)
-        samples, numbers = frames.reshape(-1)[channel:], watch_list(self.pipeline, watch)
-        function = getattr(self._library, f"{self._prefix}_harness_q31")
-        function(
-            self._state, pointer(samples), ticks, pointer(numbers), pointer(record), frames.shape[1]
-        )
-        return split_record(record, watch)
-
-    def _read(self, readout: Readout) -> IntArray:
-        record, number = np.empty(readout.length, np.int32), readout_number(self.pipeline, readout)
-        read = getattr(self._library, f"{self._prefix}_harness_read")
-        read(self._state, number, self._ffi.from_buffer(record))
-        return record
-
-    def _run(self, ticks: IntArray, watch: list[Field]) -> dict[Field, IntArray]:
-        record = np.empty((len(ticks), sum(field.size for field in watch)), np.int32)
-        pointer, numbers = self._ffi.from_buffer, watch_list(self.pipeline, watch)
-        self._harness_run(
-            self._state, pointer(ticks), len(ticks), pointer(numbers), pointer(record)
-        )
-        return split_record(record, watch)
+    def _harness(
+        self, name: str, *arguments: int | IntArray, changed: Sequence[IntArray] = ()
+    ) -> int:
+        given = (self._ffi.from_buffer(x) if isinstance(x, np.ndarray) else x for x in arguments)
+        result = getattr(self._library, f"{self._prefix}_harness_{name}")(self._state, *given)
+        return int(result or 0)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cores.arm import ArmMachine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.toolchain import Toolchain
 from support import programs
 from support.aids import aid
@@ -43,7 +43,7 @@ def call(request):
     kept = ["divide_15", "divide_31", "index_of_7"]
     program = cross_compile(request.param, headers | {"a.c": CALLS}, "leading", Toolchain(), kept)
     assert not [name for name in program.functions if "aeabi" in name and "div" in name]
-    return Machine(request.param, program).call
+    return ArmMachine(request.param, program).call
 
 
 def test_division_is_exact_up_to_the_bits_that_it_is_given(call):

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cores.arm import ArmMachine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.templates import runtime_header
 from earsmith.codegen.toolchain import Toolchain, build, bundled_compiler
 from support import programs
@@ -68,7 +68,7 @@ def assert_host_matches_python(compiler, flags, files, accumulator_bits=32):
 
 def machine_for(core, toolchain):
     entry, *others = OPERATORS
-    return Machine(core, cross_compile(core, sources(), entry, toolchain, others))
+    return ArmMachine(core, cross_compile(core, sources(), entry, toolchain, others))
 
 
 def run(machine, name, rows):

@@ -2,8 +2,8 @@
 
 import json
 
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.cortex_m.cycles import cycle_model
-from earsmith.codegen.cortex_m.program import cross_compile
 from earsmith.codegen.cortex_m.proof import Prover
 from earsmith.codegen.cortex_m.thumb import Code
 from earsmith.codegen.toolchain import Toolchain

@@ -4,8 +4,8 @@ from functools import cache
 
 import pytest
 
+from earsmith.codegen.cores.arm import ArmMachine
 from earsmith.codegen.cortex_m.cycles import cycle_model
-from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.stopwatch import Stopwatch
 from earsmith.codegen.cortex_m.thumb import Code
 from support.thumb import ARRAY, assembled, worst
@@ -72,7 +72,7 @@ def built(core):
     functions = {f"f{n}": f"{text}; bx lr" for n, text in enumerate(SNIPPETS[core])}
     caller = "push {r4, lr}; mov r4, r0; movs r0, #0; blx r4; pop {r4, pc}"
     program = assembled(core, {"caller": caller} | functions)
-    return program, Machine(core, program)
+    return program, ArmMachine(core, program)
 
 
 def cycles(core, snippet, multiplier="fast"):
@@ -114,6 +114,6 @@ def test_misaligned_accesses_are_remembered_for_runs_that_do_not_record_them():
 
 def test_recording_an_access_inside_an_it_block_does_not_disturb_the_run():
     text = "cmp r0, r0; it eq; ldreq r1, [r0]; cmp r0, #0; b 1f; 1: movs r0, #8; bx lr"
-    machine = Machine("cortex-m4", assembled("cortex-m4", {"f": text}))
+    machine = ArmMachine("cortex-m4", assembled("cortex-m4", {"f": text}))
     with machine.recording("f", "", accesses=True):
         assert machine.call("f", ARRAY.start) == 8

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from earsmith.codegen.cores.arm import ArmMachine
 from earsmith.codegen.cortex_m.execution import Executor
-from earsmith.codegen.cortex_m.machine import Machine
 from earsmith.codegen.cortex_m.state import OPPOSITE, Flags, State
 from earsmith.codegen.cortex_m.thumb import REGISTERS, SP, Code
 from earsmith.codegen.cortex_m.values import WORD, Value, constant, either
@@ -72,7 +72,7 @@ _CALLER = (
 def built():
     functions = {f"f{n}": f"{text}; bx lr; nop; nop; nop" for n, text in enumerate(SNIPPETS)}
     program = assembled("cortex-m4", {"caller": _CALLER} | functions)
-    return Code(program), Machine("cortex-m4", program)
+    return Code(program), ArmMachine("cortex-m4", program)
 
 
 def random_value(rng):

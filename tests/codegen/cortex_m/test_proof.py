@@ -4,10 +4,10 @@ from functools import cache
 
 import pytest
 
+from earsmith.codegen.cores.arm import ArmMachine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.cortex_m import proof
 from earsmith.codegen.cortex_m.cycles import cycle_model
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
 from earsmith.codegen.cortex_m.proof import Prover
 from earsmith.codegen.cortex_m.stopwatch import Stopwatch
 from earsmith.codegen.cortex_m.thumb import Code
@@ -114,7 +114,7 @@ FUNCTIONS = ["cases", "ring", "search", "clamped"]
 def test_compiled_c_meets_its_bound_exactly(core, own, flags, request):
     toolchain = Toolchain.parse(request.getfixturevalue("arm_gcc") if own else None, flags)
     program = cross_compile(core, {"a.c": IN_C}, "caller", toolchain, FUNCTIONS)
-    machine, stopwatch = Machine(core, program), Stopwatch(Code(program), cycle_model(core))
+    machine, stopwatch = ArmMachine(core, program), Stopwatch(Code(program), cycle_model(core))
     for name in FUNCTIONS:
         with machine.recording(name, "caller") as recording:
             machine.call("caller", program.functions[name].start | 1, ARRAY.start)

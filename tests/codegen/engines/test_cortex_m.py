@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import earsmith
-from earsmith.codegen.cortex_m import machine
-from earsmith.codegen.cortex_m.machine import Machine
-from earsmith.codegen.cortex_m.program import cross_compile
+from earsmith.codegen.cores import machine
+from earsmith.codegen.cores.arm import ArmMachine
+from earsmith.codegen.cores.program import cross_compile
 from earsmith.codegen.firmware import Firmware
 from earsmith.codegen.toolchain import Toolchain
 from earsmith.fixedpoint import image
@@ -26,7 +26,7 @@ void caller(void) { volatile int n; for (n = 1; n < 4; n++) tick(n); }
 
 
 def load(core, source, entry, built_for=None):
-    return machine.Machine(core, cross_compile(built_for or core, source, entry, Toolchain()))
+    return ArmMachine(core, cross_compile(built_for or core, source, entry, Toolchain()))
 
 
 def test_instructions_and_stack_of_a_program_counted_by_hand():
@@ -96,7 +96,7 @@ def test_a_fitting_and_its_audio_may_lie_at_any_even_address_on_the_m0plus(speec
     words = image.encode(aid("S2").pipeline)
     expected = earsmith.run(samples, design, fitting=words, keep_audio=True).audio
     sources = design.firmware().c_sources | {"a.c": REFITS}
-    cpu = Machine("cortex-m0plus", cross_compile("cortex-m0plus", sources, "refit", Toolchain()))
+    cpu = ArmMachine("cortex-m0plus", cross_compile("cortex-m0plus", sources, "refit", Toolchain()))
     state, fitting, audio = (cpu.allocate(8192) for _ in range(3))
     for offset in (0, 2, 4, 6):
         cpu.write(fitting + offset, words)

@@ -22,6 +22,6 @@ def test_the_library_links_for_other_systems(system, magic):
     toolchain = Toolchain((*bundled_compiler(), "-target", system))
     library = build_library(replace(aid().firmware(), toolchain=toolchain)).read_bytes()
     assert library.startswith(magic)
-    for name in b"init", b"load", b"run", b"state_size":
+    for name in b"init", b"call", b"q31", b"run", b"state_size":
         assert b"ha_harness_" + name + b"\0" in library
     assert magic == DLL or b"libSystem" in library  # macOS loads no library that does not name it
