@@ -41,11 +41,14 @@ models: $(READY)
 		"$${EARSMITH_CORPUS:?name the folder of recordings}" \
 		-o earsmith/data/models/$$name.json || exit; done
 	$(BIN)/earsmith train telephone "$$EARSMITH_CORPUS" -o earsmith/data/models/telephone.json
+	$(BIN)/earsmith train noise-reduction "$$EARSMITH_CORPUS/all.csv" \
+		-o earsmith/data/models/noise_reduction.json
 	$(BIN)/python tools/make_keyword_background.py "$$EARSMITH_CORPUS"
 	for name in normal impaired mel; do $(BIN)/earsmith ear train --hearing $$name \
 		"$$EARSMITH_CORPUS" -o earsmith/data/models/phones_$$name.json || exit; done
 
 bench: $(READY)
+	@tools/install-packages libspeexdsp1
 	$(BIN)/pip install --quiet --editable ".[bench]"
 	for benchmark in $(wildcard benchmarks/*.py); do $(BIN)/python $$benchmark || exit; done
 

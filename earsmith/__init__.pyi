@@ -16,6 +16,8 @@ from .blocks.agc.pair import fit as fit
 from .blocks.keyword.enrolment.enroll import enroll as enroll
 from .blocks.keyword.evaluation.evaluate import evaluate_keyword as evaluate_keyword
 from .blocks.keyword.model import KeywordModel as KeywordModel
+from .blocks.noise_reduction.model import NoiseModel as NoiseModel
+from .blocks.noise_reduction.training import train_noise_reduction as train_noise_reduction
 from .blocks.scene.evaluation.evaluate import evaluate_scene as evaluate_scene
 from .blocks.scene.feature_study import study_features as study_features
 from .blocks.scene.models import SceneModel as SceneModel

@@ -125,3 +125,38 @@ def telephone(
     model.save(output)
     print(model.description)
     print(f"Wrote {output}, for the design's [{model.block_name}] table.")
+
+
+@app.command("noise-reduction")
+def noise_reduction(
+    data: DataArgument,
+    output: OutputOption,
+    noises: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="The classes to cut.")
+    ] = None,
+    design: DesignOption = None,
+    share_alike: ShareAlikeOption = False,
+    seed: SeedOption = 0,
+    examples: Size = None,
+    steps: Size = None,
+    channel: ChannelOption = None,
+) -> None:
+    """Train the noise reduction's network, which serves either sample rate.
+
+    It needs a class 'speech' of clean speech. The other classes are noises to mix with it.
+    """
+    sizes = {"examples": examples, "steps": steps}
+    dataset, _ = _open(data, design, output, "noise_reduction")
+    with progress_bar("training") as progress:
+        model = earsmith.train_noise_reduction(
+            dataset,
+            noises=noises.split(",") if noises else None,
+            share_alike=share_alike,
+            seed=seed,
+            channel=channel,
+            progress=progress,
+            **{name: size for name, size in sizes.items() if size is not None},
+        )
+    model.save(output)
+    print(model.description)
+    print(f"Wrote {output}, for the design's [noise_reduction] table.")

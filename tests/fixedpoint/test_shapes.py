@@ -36,6 +36,10 @@ def ones(*shape):
 CASES = {
     "addition": ({"first": FOUR, "second": FOUR}, {"first": [0], "second": [0]}),
     "affinity": ({"source": FOUR, "rows": ones(4, 5)}, {"source": [0], "rows": [0, 1]}),
+    "byte_layer": (
+        {"sources": [FOUR], "weights_q6": ones(2, 4), "biases_q10": ones(2), "most_q10": 9},
+        {"weights_q6": [0, 1], "biases_q10": [0]},
+    ),
     "centroid": ({"levels_q8": FOUR, "edges": np.arange(5)}, {"levels_q8": [0], "edges": [0]}),
     "channels": (
         {"levels_q8": FOUR, "references_q8": ones(4)},
@@ -49,6 +53,7 @@ CASES = {
     "context": ({"source": FOUR, "gains_q15": ones(8)}, {"source": [0], "gains_q15": [0]}),
     "controls": ({"programs": ["one"], "automatic": FLAG, "voices": []}, {"automatic": [0]}),
     "contrast": ({"levels_q8": FOUR, "boosts_q8": ones(4)}, {"levels_q8": [0], "boosts_q8": [0]}),
+    "cut": ({"shares_q10": FOUR, "wanted_q8": FLAG}, {"wanted_q8": [0]}),
     "dc_offset": ({"samples": TICK}, {"samples": [0]}),
     "deltas": ({"source": FOUR, "taps": small(3)}, {"taps": []}),
     "dense": (
@@ -78,6 +83,10 @@ CASES = {
     "gaps": (
         {"sums_q8": signal(48, 0, 9), "loud": FLAG, "levels_q8": BANDS},
         {"sums_q8": [0], "loud": [0]},
+    ),
+    "gated_layer": (
+        {"source": FOUR, "weights_q6": ones(4, 6), "biases_q10": ones(4)},
+        {"source": [0], "weights_q6": [0, 1], "biases_q10": [0]},
     ),
     "gather": ({"source": FOUR, "picks": ones(3)}, {"picks": []}),
     "hmm_forward": (
@@ -134,6 +143,7 @@ ANY_INPUT_AND_NO_TABLE = {
     "dual_front_end",
     "flutter",
     "follower",
+    "prominence",
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import earsmith
 from earsmith.codegen.firmware import Firmware
 from earsmith.fixedpoint.blocks.frontend import frontend
+from earsmith.fixedpoint.blocks.noise_reduction import noise_stages
 from earsmith.fixedpoint.pipeline import Block
 from earsmith.fixedpoint.stage import EVERY_TICK
 from earsmith.fixedpoint.stages.addition import Addition
@@ -24,7 +25,15 @@ def _chain():
     return Firmware(replace(front, blocks=(Block("chain", [total, constant], closing=closing),)))
 
 
+def _noise_reduction():
+    """Without the AGC, which other designs have."""
+    front, depth = frontend(), ByProgram("depth", 512, {})
+    stages = noise_stages(front.levels, earsmith.NoiseModel.load().layers, depth.value)
+    return Firmware(replace(front, blocks=(Block("noise", [depth, *stages]),)))
+
+
 DESIGNS = {
+    "noise reduction": _noise_reduction,
     "chain": _chain,
     "front end": lambda: Firmware(frontend()),
     "mlp, spectra": lambda: earsmith.Design.load(

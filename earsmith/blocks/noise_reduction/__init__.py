@@ -1,0 +1,1 @@
+"""Noise reduction: its table, its model and its training."""

@@ -1,0 +1,37 @@
+"""The design's [noise_reduction] table."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from earsmith.blocks.noise_reduction.model import DEFAULT, NoiseModel
+from earsmith.design import BlockContext, BlockSpec
+from earsmith.fixedpoint.blocks.noise_reduction import NOISE_REDUCTION, noise_stages
+from earsmith.fixedpoint.formats import gain_q8
+from earsmith.fixedpoint.pipeline import Block
+from earsmith.io.documents import lower_case_keys
+from earsmith.io.model_file import Name
+
+Depth: TypeAlias = Annotated[float, Field(ge=0, le=24, strict=True)]
+_any_case = BeforeValidator(lambda table: lower_case_keys(table, "program"))
+
+
+class NoiseReductionSettings(BlockSpec):
+    block_name = NOISE_REDUCTION
+
+    model: str = DEFAULT
+    depth_db: Depth = 12
+    programs: Annotated[dict[Name, Depth], _any_case] = Field(default_factory=dict)
+
+    def build(self, context: BlockContext) -> Block:
+        model = NoiseModel.load(self.model, context.folder)
+        model.require_front_end(
+            model.sample_rate_hz
+        )  # Training varies speed by more than rates do.
+        by_name = {name: int(gain_q8(depth_db)) for name, depth_db in self.programs.items()}
+        depth = context.by_program("noise_depth", int(gain_q8(self.depth_db)), by_name)
+        stages = noise_stages(context.front.levels, model.layers, depth.value)
+        return Block(NOISE_REDUCTION, [depth, *stages], added_gains_q8=stages[-1].outputs[0])
+
+    def files(self) -> list[str]:
+        return [self.model]

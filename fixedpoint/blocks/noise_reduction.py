@@ -1,0 +1,41 @@
+"""Noise reduction: a small recurrent network that lowers the filter's gain where noise prevails.
+
+band levels -> prominence -> input layer -+-----------------+-> hidden layer -> shares -> cut
+                                          +-> memory layer -+
+
+The memory layer runs on the tick between two frames, which evens out the cost. It holds only the
+past, so a frame's gains are still ready in the tick that completes the frame.
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from earsmith.fixedpoint.blocks.frontend import FRAME
+from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.stage import Field, Schedule, Stage
+from earsmith.fixedpoint.stages.byte_layer import ONE_Q10, ByteLayer
+from earsmith.fixedpoint.stages.cut import Cut
+from earsmith.fixedpoint.stages.gated_layer import GatedLayer
+from earsmith.fixedpoint.stages.prominence import Prominence
+
+NOISE_REDUCTION = "noise_reduction"
+MOST_ACTIVE_Q10, MOST_SHARE_Q10 = 2 * ONE_Q10 - 1, ONE_Q10 - 1
+_BETWEEN_FRAMES = Schedule(FRAME.period, 0)
+
+Layer: TypeAlias = tuple[IntArray, IntArray]  # weights in Q6, and biases in Q10
+
+
+def feature_stage(levels_q8: Field) -> Prominence:
+    return Prominence("noise_features", FRAME, levels_q8)
+
+
+def noise_stages(levels_q8: Field, layers: Sequence[Layer], depth_q8: Field) -> list[Stage]:
+    """`layers` are the input, memory, hidden and output layers. The last stage gives the gains."""
+    features = feature_stage(levels_q8)
+    first = ByteLayer("noise_input", FRAME, [features.value], *layers[0], MOST_ACTIVE_Q10)
+    memory = GatedLayer("noise_memory", _BETWEEN_FRAMES, first.value_q10, *layers[1])
+    both = [first.value_q10, memory.value_q10]
+    hidden = ByteLayer("noise_hidden", FRAME, both, *layers[2], MOST_ACTIVE_Q10)
+    shares = ByteLayer("noise_shares", FRAME, [hidden.value_q10], *layers[3], MOST_SHARE_Q10)
+    cut = Cut("noise_cut", FRAME, shares.value_q10, depth_q8)
+    return [features, first, memory, hidden, shares, cut]
