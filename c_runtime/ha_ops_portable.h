@@ -63,7 +63,7 @@ HA_OPERATOR ha_acc ha_scale_q19(ha_acc x, ha_acc gain_q19)
 }
 
 /* Two sums of products with x at once. Each pair is 256 h + l, with h and l within +-127, and
- * both sums fit 16 bits.
+ * the sum of the pairs' products fits 32 bits.
  */
 HA_OPERATOR void ha_dot_bytes(const ha_word *pairs, const ha_word *x, int count, ha_acc *high,
                               ha_acc *low)

@@ -1,4 +1,4 @@
-"""A design's firmware with its classifiers switched off, so that one program stays in force."""
+"""A design's firmware as a test box wants it: in one program, with adaptive features off."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,23 +10,23 @@ from earsmith.codegen.engines.sim import SimEngine
 from earsmith.fixedpoint.errors import EarsmithError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.pipeline import Block, Pipeline
-from earsmith.fixedpoint.shapes import ANY
-from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
+from earsmith.fixedpoint.stage import Field, Stage, State
+from earsmith.fixedpoint.stages.by_program import ByProgram
 from earsmith.io.documents import unknown
 
 
-class _Undecided(Stage):
-    """Stands in for a classifier, and never reports a label. It runs in the simulator only."""
+class _Held(Stage):
+    """Stands in for the writer of a field, and holds one value. It runs in the simulator only."""
 
-    kind = "undecided"
+    kind = "held"
 
-    def __init__(self, levels: Field, label: Field) -> None:
-        super().__init__(label.stage, Schedule())
-        self.input("levels", levels, ANY)
-        self.outputs.append(label)
+    def __init__(self, field: Field, value: int) -> None:
+        super().__init__(field.stage)
+        self.outputs.append(field)
+        self._value = value
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        return [np.full((len(inputs[0]), 1), -1, self.outputs[0].dtype)]
+        return [np.full((len(inputs[0]), 1), self._value, self.outputs[0].dtype)]
 
 
 def holding(pipeline: Pipeline, program: str | None) -> Callable[[], Engine]:
@@ -42,10 +42,15 @@ def holding(pipeline: Pipeline, program: str | None) -> Callable[[], Engine]:
             else f"the design has no programs; add {program!r} to [agc.programs], or name none"
         )
 
+    def switched_off(stage: Stage) -> Stage:
+        if isinstance(stage, ByProgram) and stage.off is not None:
+            return _Held(stage.value, stage.off)
+        return stage
+
     def undecided(block: Block) -> Block:
         if not block.classifier or block.audio or block.added_gains_q8:
-            return block
-        return Block(block.name, (_Undecided(pipeline.levels, block.classifier.label),))
+            return replace(block, stages=[switched_off(stage) for stage in block.stages])
+        return Block(block.name, (_Held(block.classifier.label, -1),))
 
     held = replace(pipeline, blocks=tuple(map(undecided, pipeline.blocks)))
 

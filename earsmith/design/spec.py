@@ -68,12 +68,15 @@ class BlockContext:
             self.output_delay = Delay("last_output", EVERY_TICK, self.clock.output)
         return self.output_delay.held
 
-    def by_program(self, name: str, default: int, values: Mapping[str, int]) -> ByProgram:
+    def by_program(
+        self, name: str, default: int, values: Mapping[str, int], off: int | None = None
+    ) -> ByProgram:
         """A stage for the block, whose output `value` is that of the program in use, by its name.
 
-        A label that is named here becomes a program, if [agc] has not made it one.
+        A label that is named here becomes a program, if [agc] has not made it one. `off` is the
+        value that switches the block off, for `measure`.
         """
-        self.followers.append(ByProgram(name, default, values))
+        self.followers.append(ByProgram(name, default, values, off))
         return self.followers[-1]
 
     def block(self, name: str) -> Block:

@@ -10,16 +10,20 @@ from earsmith.fixedpoint.stage import Field, Stage, State
 class ByProgram(Stage):
     """`values` are by the programs' names, and any other program has `default`.
 
-    The programs are known only once the AGC is built, so the design then calls `follow`.
+    The programs are known only once the AGC is built, so the design then calls `follow`. A test
+    box switches adaptive features off, by holding the value at `off` if there is one.
     """
 
     kind = "by_program"
     program: Field | None = None
 
-    def __init__(self, name: str, default: int, values: Mapping[str, int]) -> None:
+    def __init__(
+        self, name: str, default: int, values: Mapping[str, int], off: int | None = None
+    ) -> None:
         super().__init__(name)
+        self.off = off
         self.default, self.by_name = default, {key.lower(): x for key, x in values.items()}
-        every = [default, *values.values()]
+        every = [default, default if off is None else off, *values.values()]
         self.value = self.output(
             "value", None, (min(every), max(every)), "that of the program in use", default
         )

@@ -25,11 +25,10 @@ class NoiseReductionSettings(BlockSpec):
 
     def build(self, context: BlockContext) -> Block:
         model = NoiseModel.load(self.model, context.folder)
-        model.require_front_end(
-            model.sample_rate_hz
-        )  # Training varies speed by more than rates do.
+        # A model serves either rate, since training varies the speed by more than they differ.
+        model.require_front_end(model.sample_rate_hz)
         by_name = {name: int(gain_q8(depth_db)) for name, depth_db in self.programs.items()}
-        depth = context.by_program("noise_depth", int(gain_q8(self.depth_db)), by_name)
+        depth = context.by_program("noise_depth", int(gain_q8(self.depth_db)), by_name, off=0)
         stages = noise_stages(context.front.levels, model.layers, depth.value)
         return Block(NOISE_REDUCTION, [depth, *stages], added_gains_q8=stages[-1].outputs[0])
 

@@ -139,3 +139,7 @@ def test_a_bad_table_is_refused(tables, message):
 def test_a_bad_model_is_refused(change, message, tmp_path):
     with pytest.raises(earsmith.EarsmithError, match=message):
         with_layers(tmp_path / "model.json", change).firmware()
+
+
+def test_the_test_box_measures_the_fitting_without_it():
+    assert earsmith.measure(design()).response_db == earsmith.measure(aid()).response_db
