@@ -29,7 +29,7 @@ from earsmith.recordings.audio import read_audio, to_pcm
 from earsmith.recordings.dataset import Dataset
 
 TICKS_PER_S = RATE // TICK_SAMPLES
-FILTER_INPUTS = "agc_offset.value_q6", "agc_taps.taps", "agc_taps.shift"
+FILTER_INPUTS = "agc_offset.value_q6", "agc_filter.last_taps", "agc_filter.last_shift"
 _LATE = int(DELAY_SAMPLES["look-ahead"] + DELAY_SAMPLES["filter"])
 
 

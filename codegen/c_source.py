@@ -79,7 +79,7 @@ def c_environment(pipeline: Pipeline, prefix: str) -> Environment:
         "pipeline": pipeline,
         "scratch": scratch,
         "images": [each.image.upper() for each in pipeline.commands.values() if each.image],
-        "levels_schedule": pipeline.writers[pipeline.levels].schedule,
+        "levels_schedule": pipeline.given_levels,
         "full_scale_q8": level_q8(0),
         "band_edges_hz": [round(hz) for hz in band_edges_hz(pipeline)],
         "version": version("earsmith"),

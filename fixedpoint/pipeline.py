@@ -10,7 +10,16 @@ from earsmith.fixedpoint.commands import Command
 from earsmith.fixedpoint.errors import WiringError
 from earsmith.fixedpoint.formats import IntArray
 from earsmith.fixedpoint.shapes import require_within
-from earsmith.fixedpoint.stage import Field, Port, Readout, Setting, Stage, Table
+from earsmith.fixedpoint.stage import (
+    EVERY_TICK,
+    Field,
+    Port,
+    Readout,
+    Schedule,
+    Setting,
+    Stage,
+    Table,
+)
 
 TICK_SAMPLES = 64  # the default, and the only length that the front end and the filter serve
 FRAME_TICKS = 2  # classifiers see one frame of 128 samples at a time
@@ -224,6 +233,12 @@ class Pipeline:
             for field in (block.gains_q8, block.classifier and block.classifier.label)
             if field and self.writers.get(field) not in self.control
         ]
+
+    @property
+    def given_levels(self) -> Schedule:
+        """When a chip with its own filterbank gives band levels. For gains, that is every tick."""
+        has_gains = any(block.gains_q8 for block in self.blocks)
+        return EVERY_TICK if has_gains else self.writers[self.levels].schedule
 
     @property
     def _behind_frontend(self) -> list[Stage]:

@@ -123,13 +123,13 @@ class Simulator:
         return self._advance(len(rows), {port: given}, self._order, watch)
 
     def run_levels(self, levels_q8: IntArray, watch: Collection[Field]) -> dict[Field, IntArray]:
-        """Like `run`, with one row of band levels per spectrum in place of the front end."""
+        """Like `run`, with band levels in place of the front end, as `ha_process_levels` has."""
         field = self.pipeline.levels
         if needy := self.pipeline.needing_samples:
             raise WiringError(
                 f"[{needy[0]}] depends on samples here, so band levels cannot drive it"
             )
-        schedule = self.pipeline.writers[field].schedule
+        schedule = self.pipeline.given_levels
         count = len(levels_q8) * schedule.period
         rows = np.clip(levels_q8, field.low, field.high).astype(field.dtype, order="C")
         given = _History(self.state[field], self._due(schedule, count), rows)

@@ -2,6 +2,9 @@
 
 band levels -> compressor -> gains at 8 knots -> expander -> taps
 samples, less their DC offset -----------------------------> FIR -> true-peak limiter -> output
+
+If band levels come every second tick, the gains are worked out in the ticks between, so that no
+tick does both. They are then late for a sudden sound, which `Onset` holds down until they come.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +26,7 @@ from earsmith.fixedpoint.blocks.tap_matrix import FITTED_HZ, tap_matrix
 from earsmith.fixedpoint.errors import HeadroomError
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, gain_q8
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Block, Classifier, Pipeline, Programs, Side
-from earsmith.fixedpoint.stage import EVERY_TICK, Field, Missing, Stage
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Missing, Schedule, Stage
 from earsmith.fixedpoint.stages import fir, limiter
 from earsmith.fixedpoint.stages.addition import Addition
 from earsmith.fixedpoint.stages.controls import AUTOMATIC, KEEP, Controls, Voice
@@ -31,6 +34,7 @@ from earsmith.fixedpoint.stages.dc_offset import DcOffset
 from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.fixedpoint.stages.gain_mix import LEAST_GAIN_Q8, MOST_GAIN_Q8, GainMix
+from earsmith.fixedpoint.stages.onset import Onset
 from earsmith.fixedpoint.stages.program import PLAIN, Program
 from earsmith.fixedpoint.stages.true_peak import TruePeak
 
@@ -39,6 +43,7 @@ DELAY_SAMPLES = {
     "look-ahead": fir.LOOK_AHEAD + limiter.DELAY,
     "filter": (fir.TAPS - 1) / 2,
 }
+_SUDDEN_DB_SPL = 76  # as a tick's mean magnitude, which speech at 65 dB SPL seldom reaches
 _GAINS_DOC = (
     "the gains that the latest tick asked for, as 256 log2 of output over input amplitude, at "
     f"{' '.join(f'{hz:.0f}' for hz in scale.KNOTS_HZ)} Hz. A chip that applies them itself must "
@@ -98,16 +103,17 @@ def agc_block(
 ) -> Block:
     """Up to the filter, whose audio must go on to `limiter_stages`. Other blocks may add gains."""
     _require_headroom(agc)
-    *selectors, controls = _controls(agc)
+    when = Schedule(front.writers[front.levels].schedule.period)
+    *selectors, controls = _controls(agc, when)
     assert isinstance(controls, Controls)
-    hearing = Hearing(agc.gain_db, agc.speech_db_spl - agc.input_full_scale_db_spl)
+    hearing = Hearing(agc.gain_db, agc.speech_db_spl - agc.input_full_scale_db_spl, when)
     compressor = agc.compressor.stages(front, hearing)
     for number, added in enumerate(added_q8, 1):
         change_q8 = compressor[-1].outputs[0]
-        compressor.append(Addition(f"agc_added_{number}", EVERY_TICK, change_q8, added))
+        compressor.append(Addition(f"agc_added_{number}", when, change_q8, added))
     gains = GainMix(
         "agc_gains",
-        EVERY_TICK,
+        when,
         compressor[-1].outputs[0],
         controls,
         agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL),
@@ -115,17 +121,22 @@ def agc_block(
         agc.calibration_db,
         {name: (db, _if_missing(agc, name)) for name, db in agc.programs_db.items()},
     )
-    expander = _expander(front, agc, gains.gains_q8)
+    expander = _expander(front, agc, gains)
     expander.readout("gains_q8", expander.gains_q8, _GAINS_DOC, interface="gains")
     levels = np.array([[NORMAL_DB_SPL], [SOFT_DB_SPL], [LOUD_DB_SPL]])
     curves_db, knots_db = (agc.gain_db(hz, levels) for hz in (FITTED_HZ, scale.KNOTS_HZ))
     matrix = tap_matrix(curves_db, knots_db, front.sample_rate_hz)
-    design = FilterDesign("agc_taps", EVERY_TICK, expander.gains_q8, matrix)
+    design = FilterDesign("agc_taps", when, expander.gains_q8, matrix)
     offset = DcOffset("agc_offset", audio)
-    filtered = fir.Fir("agc_filter", audio, offset.value_q6, design.taps, design.shift)
+    onsets, taps = [], design.taps
+    if when != EVERY_TICK:
+        floor = 32768 * 10 ** ((_SUDDEN_DB_SPL - agc.input_full_scale_db_spl) / 20)
+        onsets = [Onset("agc_onset", audio, offset.value_q6, taps, floor)]
+        taps = onsets[0].taps
+    filtered = fir.Fir("agc_filter", audio, offset.value_q6, taps, design.shift)
     return Block(
         "agc",
-        (*selectors, controls, *compressor, gains, expander, design, offset, filtered),
+        (*selectors, controls, *compressor, gains, expander, design, offset, *onsets, filtered),
         audio=filtered.value,
         gains_q8=expander.gains_q8,
         hash_salt=type(agc.compressor).__name__ + agc.transducers,
@@ -145,7 +156,7 @@ def limiter_stages(
     return [detector, limiter.Limiter("agc_limiter", *given)]
 
 
-def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander:
+def _expander(front: Pipeline, agc: AgcParameters, wanted: GainMix) -> Expander:
     """The filter interpolates changes, so a knot changes enough for all that it reaches.
 
     None rises above its usual gain, for which the filter's leakage into other frequencies is least.
@@ -156,8 +167,8 @@ def _expander(front: Pipeline, agc: AgcParameters, wanted_q8: Field) -> Expander
     ]
     quiet_db = agc.gain_db(scale.KNOTS_HZ, NORMAL_DB_SPL) + changes_db + agc.calibration_db
     floors_q8 = np.array([level_q8(x) for x in agc.floors_db_spl - agc.input_full_scale_db_spl])
-    given = front.levels, wanted_q8, floors_q8, quiet_db, agc.calibration_db - agc.noise_db_spl
-    return Expander("agc_expander", EVERY_TICK, *given)
+    given = front.levels, wanted.gains_q8, floors_q8, quiet_db
+    return Expander("agc_expander", wanted.schedule, *given, agc.calibration_db - agc.noise_db_spl)
 
 
 def _require_headroom(agc: AgcParameters) -> None:
@@ -179,7 +190,7 @@ def _require_headroom(agc: AgcParameters) -> None:
         )
 
 
-def _controls(agc: AgcParameters) -> list[Stage]:
+def _controls(agc: AgcParameters, when: Schedule) -> list[Stage]:
     """A stage for each classifier of scenes, and last the wearer's controls."""
     numbers = {name: number for number, name in enumerate(agc.programs_db, 1)}
     stages: list[Stage] = []
@@ -194,10 +205,10 @@ def _controls(agc: AgcParameters) -> list[Stage]:
             programs = np.array(
                 [numbers.get(selector.programs.get(x) or "", PLAIN) for x in labels]
             )
-            stage = Program(f"agc_by_{selector.name}", EVERY_TICK, label, programs, automatic)
+            stage = Program(f"agc_by_{selector.name}", when, label, programs, automatic)
             stages.append(stage)
             automatic = stage.program
-    return [*stages, Controls("agc_controls", list(numbers), automatic, voices)]
+    return [*stages, Controls("agc_controls", list(numbers), automatic, voices, when)]
 
 
 def _if_missing(agc: AgcParameters, program: str) -> Missing:

@@ -11,7 +11,7 @@ from earsmith.fixedpoint.blocks import auditory_scale as scale
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.formats import DB_PER_LOG2, FloatArray, smoothing_q15
 from earsmith.fixedpoint.pipeline import Pipeline
-from earsmith.fixedpoint.stage import EVERY_TICK, Field, Stage
+from earsmith.fixedpoint.stage import Field, Schedule, Stage
 from earsmith.fixedpoint.stages.channels import Channels
 from earsmith.fixedpoint.stages.dense import Dense
 from earsmith.fixedpoint.stages.dual_front_end import DualFrontEnd
@@ -50,10 +50,11 @@ class Hearing:
 
     gain_db: GainRule
     speech_dbfs: FloatArray  # in each band, for speech at NORMAL_DB_SPL
+    schedule: Schedule
 
     def channels(self, front: Pipeline, bias_db: ArrayLike) -> Channels:
         references_q8 = [level_q8(level) for level in self.speech_dbfs + np.repeat(bias_db, 2)]
-        return Channels("agc_channels", EVERY_TICK, front.levels, np.array(references_q8))
+        return Channels("agc_channels", self.schedule, front.levels, np.array(references_q8))
 
     def law(self, excess_q8: Field, knee_db_spl: int) -> GainLaw:
         """Lines through the gains for soft, normal and loud speech, level below the knee."""
@@ -61,7 +62,7 @@ class Hearing:
         slopes = self._changes_db(ends) / (ends - NORMAL_DB_SPL)
         changes_db = self._changes_db(np.arange(knee_db_spl, 125, 5))
         bounds_db = np.column_stack([changes_db.min(axis=1), changes_db.max(axis=1)])
-        return GainLaw("agc_law", EVERY_TICK, excess_q8, slopes.clip(-1, 1), bounds_db)
+        return GainLaw("agc_law", self.schedule, excess_q8, slopes.clip(-1, 1), bounds_db)
 
     def _changes_db(self, speech_db_spl: ArrayLike) -> FloatArray:
         """Each knot's gain at each level, less its gain for normal speech."""
@@ -72,14 +73,14 @@ class Hearing:
 @dataclass(frozen=True)
 class TwoSourceAgc:
     def stages(self, front: Pipeline, hearing: Hearing) -> list[Stage]:
-        channels = hearing.channels(front, TWO_SOURCE_BIAS_DB)
+        channels, when = hearing.channels(front, TWO_SOURCE_BIAS_DB), hearing.schedule
         # A shape is a gain that undoes a level. Gains are log2 of amplitude, and levels of power.
         spread = -2 * scale.shapes()
         projection = np.linalg.pinv(spread).astype(float)
-        target = Dense("agc_target", EVERY_TICK, channels.excess_q8, projection)
+        target = Dense("agc_target", when, channels.excess_q8, projection)
         starts_db = np.outer(NORMAL_DB_SPL - np.array(START_LEVELS_DB_SPL), np.eye(scale.SHAPES)[0])
-        states = TwoSource("agc_states", EVERY_TICK, target.value, starts_db, MARGINS_DB)
-        knots = Dense("agc_knots", EVERY_TICK, states.shape_q8, spread, fraction_bits=13)
+        states = TwoSource("agc_states", when, target.value, starts_db, MARGINS_DB)
+        knots = Dense("agc_knots", when, states.shape_q8, spread, fraction_bits=13)
         return [channels, target, states, knots, hearing.law(knots.value, KNEE_DB_SPL)]
 
 
@@ -96,8 +97,9 @@ class Multiband:
 
     def stages(self, front: Pipeline, hearing: Hearing) -> list[Stage]:
         channels = hearing.channels(front, np.add(MULTIBAND_CHANNEL_BIAS_DB, self.bias_db))
-        rates_q15 = smoothing_q15(front.tick_s, [self.attack_s, self.release_s])
-        envelope = Envelope("agc_envelope", EVERY_TICK, channels.excess_q8, rates_q15, 0)
+        when = hearing.schedule
+        rates_q15 = smoothing_q15(when.period * front.tick_s, [self.attack_s, self.release_s])
+        envelope = Envelope("agc_envelope", when, channels.excess_q8, rates_q15, 0)
         return [channels, envelope, hearing.law(envelope.value_q8, MULTIBAND_KNEE_DB_SPL)]
 
 
@@ -114,12 +116,11 @@ class DualFrontEndAgc:
         rest_db = NORMAL_DB_SPL + (0 if self.own_law else DUAL_BIAS_DB) - threshold_db_spl
         law = level_q8(threshold_db_spl - self.full_scale_db_spl), ratio, rest_db
         silence_q8 = level_q8(-self.full_scale_db_spl)  # the band level of 0 dB SPL
-        detectors = DualFrontEnd(
-            "agc_detectors", EVERY_TICK, front.levels, front.tick_s, *law, silence_q8
-        )
+        when, step_s = hearing.schedule, hearing.schedule.period * front.tick_s
+        detectors = DualFrontEnd("agc_detectors", when, front.levels, step_s, *law, silence_q8)
         as_levels = np.full((scale.KNOTS, 1), -2.0)
         added_q8 = None if self.own_law else np.divide(DUAL_SIBILANTS_DB, DB_PER_LOG2 / 256)
-        knots = Dense("agc_knots", EVERY_TICK, detectors.change_q8, as_levels, added_q8, 14)
+        knots = Dense("agc_knots", when, detectors.change_q8, as_levels, added_q8, 14)
         if self.own_law:  # The gain law then only turns those levels back into the same gain.
             hearing = replace(
                 hearing, gain_db=lambda hz, level: np.subtract(np.zeros_like(hz), level)

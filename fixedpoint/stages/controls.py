@@ -20,7 +20,7 @@ from earsmith.fixedpoint.framing import digest
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
 from earsmith.fixedpoint.shapes import require_within
-from earsmith.fixedpoint.stage import Field, Stage, State, Table
+from earsmith.fixedpoint.stage import EVERY_TICK, Field, Schedule, Stage, State, Table
 from earsmith.fixedpoint.stages.program import PLAIN
 
 AUTOMATIC, KEEP = -1, -2  # in place of a program
@@ -54,9 +54,14 @@ class Controls(Stage):
     saved_mute, saved_tag, keep = SAVED_MUTE, SAVED_TAG, KEEP
 
     def __init__(
-        self, name: str, programs: Sequence[str], automatic: Field | None, voices: Sequence[Voice]
+        self,
+        name: str,
+        programs: Sequence[str],
+        automatic: Field | None,
+        voices: Sequence[Voice],
+        schedule: Schedule = EVERY_TICK,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, schedule)
         self.programs, last = tuple(programs), len(programs)
         self.automatic = automatic and self.input("automatic", automatic, 1)
         if automatic:

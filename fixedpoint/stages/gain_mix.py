@@ -17,8 +17,8 @@ from earsmith.fixedpoint.stages.controls import MAX_VOLUME_Q8, Controls, Sound
 
 LEAST_GAIN_Q8, MOST_GAIN_Q8 = -8 * 256, 11 * 256 - 1  # -48 to 66 dB, from input to output words
 MAX_OFFSET_Q8 = 1024  # 24 dB
-FADE_STEP_Q8 = 2  # 12 dB a second
-GLIDE_STEP_Q8 = 24  # 140 dB a second
+FADE_STEP_Q8 = 2  # in a tick: 12 dB a second
+GLIDE_STEP_Q8 = 24  # in a step, however long: 0.6 dB, which makes no click
 _HEARD = int(Sound.ON)
 
 
@@ -50,7 +50,7 @@ class GainMix(Stage):
         knots = change_q8.size
         base_db = self.given("base_q8", base_db, (knots,))
         self.calibration_q8 = int(gain_q8(calibration_db))
-        self.fade_step_q8, self.glide_step_q8 = FADE_STEP_Q8, GLIDE_STEP_Q8
+        self.fade_step_q8, self.glide_step_q8 = FADE_STEP_Q8 * schedule.period, GLIDE_STEP_Q8
         span = LEAST_GAIN_Q8 - self.calibration_q8, MOST_GAIN_Q8 - self.calibration_q8
         self.base_q8 = self.setting(
             "base_q8", gain_q8(base_db), (knots,), span, "each knot's gain for speech at 65 dB SPL"
@@ -93,7 +93,7 @@ class GainMix(Stage):
         offsets = volumes.astype(np.int32)
         if self.program:
             offsets = offsets + state[self.programs_q8].take(programs[0][:, 0], axis=0)
-        _fade(offsets, sounds, state[self.offsets_q8])
+        _fade(offsets, sounds, self.fade_step_q8, state[self.offsets_q8])
         wanted = changes + (state[self.base_q8] + self.calibration_q8) + offsets
         result = self.gains_q8.rows(len(wanted))
         _glide(wanted, sounds, state[self.gliding], state[self.gains_q8].copy(), result)
@@ -101,12 +101,12 @@ class GainMix(Stage):
 
 
 @kernel
-def _fade(offsets_q8: IntArray, sounds: IntArray, faded_q8: IntArray) -> None:
+def _fade(offsets_q8: IntArray, sounds: IntArray, most_q8: int, faded_q8: IntArray) -> None:
     for step in range(len(offsets_q8)):
         for k in range(len(faded_q8)):
             gap_q8 = offsets_q8[step, k] - faded_q8[k]
             if sounds[step, 0] & _HEARD:
-                gap_q8 = clamp(gap_q8, -FADE_STEP_Q8, FADE_STEP_Q8)
+                gap_q8 = clamp(gap_q8, -most_q8, most_q8)
             faded_q8[k] += gap_q8
             offsets_q8[step, k] = faded_q8[k]
 

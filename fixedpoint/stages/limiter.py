@@ -25,10 +25,10 @@ UNITY_Q15 = 32768
 RELEASE_Q15 = 1024  # the gain rises by at most 1/32 of itself in a span, plus one step
 MUTING_STEP_Q15 = 32  # muted, it falls by as much and by this, and so reaches 0 within 113 spans
 LEAST_CEILING_Q8 = -10 * 256  # a threshold of 12
-_OUTPUT_ROUNDING = 3  # what flooring each sample can add to the waveform between them
+_OUTPUT_ROUNDING = 2.5  # what flooring each sample can add to the waveform between them
 _READING_PER_PEAK = 10 ** (-true_peak.MARGIN_DB / 20) * true_peak.UNIT_Q8 / 256
 _ROUNDING = math.ceil(true_peak.ROUNDING + _OUTPUT_ROUNDING * _READING_PER_PEAK)
-_EXP2_ERROR = 1.004
+_EXP2_ERROR = 1.0023  # the most that exp2_q14 is too great by
 _OFF = int(Sound.OFF)
 
 assert SPAN * UNITY_Q15 == 1 << 19, "the gain's ramp across a span is Q19 here and in ha_scale_q19"

@@ -22,7 +22,7 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 SPAN = 16
 LOOK_AHEAD = 8  # samples after a span that its reading needs
-MARGIN_DB = 1.4  # what the waveform can exceed a reading by, with some to spare
+MARGIN_DB = 1.35  # what the waveform can exceed a reading by, with some to spare
 UNIT_Q8 = 112  # the reading of a steady 1; the taps round well at this scale, and sums fit 32 bits
 ROUNDING = 2  # what flooring can take off a reading
 # Half of each filter, from the outermost tap inwards. They were chosen for the least sum of that

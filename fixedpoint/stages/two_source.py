@@ -28,8 +28,8 @@ from earsmith.fixedpoint.ops import approach, clamp, mul_q15
 from earsmith.fixedpoint.shapes import ANY, require_within
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
-RATE_Q15 = 15  # one tick in 9 s
-FOCUS_STEP_Q15 = 1310  # one tick in 0.1 s
+RATE_Q15 = 15  # for each tick of a step: one tick in 9 s
+FOCUS_STEP_Q15 = 1310  # likewise: one tick in 0.1 s
 FULL_FOCUS_Q15 = 25 * FOCUS_STEP_Q15
 _EXTRA_BITS = 10  # the states are Q18
 _AVERAGE, _HIGH, _LOW = range(3)
@@ -61,14 +61,15 @@ class TwoSource(Stage):
         super().__init__(name, schedule)
         self.input("target_q8", target, ANY)
         self.size = target.size
-        self.rate_q15, self.focus_step_q15 = RATE_Q15, FOCUS_STEP_Q15
+        self.rate_q15 = RATE_Q15 * schedule.period
+        self.focus_step_q15 = FOCUS_STEP_Q15 * schedule.period
         span, span_q18 = (
             (target.low, target.high),
             (target.low << _EXTRA_BITS, target.high << _EXTRA_BITS),
         )
         require_fit(f"the states of {name}", 2 * span_q18[0], 2 * span_q18[1], WIDE_BITS)
         require_fit(
-            f"a step of {name}", 0, RATE_Q15 * (span_q18[1] - span_q18[0]), ACCUMULATOR_BITS
+            f"a step of {name}", 0, self.rate_q15 * (span_q18[1] - span_q18[0]), ACCUMULATOR_BITS
         )
         shape, count = (3, self.size), (len(Margins._fields),)
         starts_q8 = gain_q8(self.given("starts_q8", starts_db, shape))
@@ -106,16 +107,16 @@ class TwoSource(Stage):
         result = self.shape_q8.rows(len(inputs[0]))
         starts, margins = self.starts_q8.values.reshape(3, self.size), self.margins_q8.values
         states = state[self.states_q18].reshape(3, self.size)
-        _choose(
-            inputs[0], starts, margins, state[self.started], states, state[self.focus_q15], result
-        )
+        speeds = self.rate_q15, self.focus_step_q15
+        started, focus = state[self.started], state[self.focus_q15]
+        _choose(inputs[0], starts, margins, *speeds, started, states, focus, result)
         return [result]
 
 
 @operator
-def _follow(state_q18: IntArray, target_q8: IntArray) -> None:
+def _follow(state_q18: IntArray, target_q8: IntArray, rate_q15: int) -> None:
     for k in range(len(target_q8)):
-        state_q18[k] = approach(state_q18[k], target_q8[k] << _EXTRA_BITS, RATE_Q15)
+        state_q18[k] = approach(state_q18[k], target_q8[k] << _EXTRA_BITS, rate_q15)
 
 
 @kernel
@@ -123,6 +124,8 @@ def _choose(
     targets_q8: IntArray,
     starts_q8: IntArray,
     margins_q8: IntArray,
+    rate_q15: int,
+    focus_step_q15: int,
     started: IntArray,
     states_q18: IntArray,
     focus_q15: IntArray,
@@ -137,14 +140,14 @@ def _choose(
                     states_q18[row, k] = starts_q8[row, k] << _EXTRA_BITS
             started[0] = 1
         if target[0] << (_EXTRA_BITS + 1) < high[0] + low[0]:
-            _follow(low, target)
-            focus_q15[0] = clamp(focus_q15[0] - FOCUS_STEP_Q15, 0, FULL_FOCUS_Q15)
+            _follow(low, target, rate_q15)
+            focus_q15[0] = clamp(focus_q15[0] - focus_step_q15, 0, FULL_FOCUS_Q15)
         elif target[0] + source_q8 < average[0] >> _EXTRA_BITS:
-            _follow(high, target)
-            focus_q15[0] = clamp(focus_q15[0] + FOCUS_STEP_Q15, 0, FULL_FOCUS_Q15)
+            _follow(high, target, rate_q15)
+            focus_q15[0] = clamp(focus_q15[0] + focus_step_q15, 0, FULL_FOCUS_Q15)
             if (high[0] - low[0]) >> _EXTRA_BITS > spread_q8:
-                _follow(low, target)
-        _follow(average, target)
+                _follow(low, target, rate_q15)
+        _follow(average, target, rate_q15)
         average[0] = min(average[0], (starts_q8[_AVERAGE, 0] + faint_q8) << _EXTRA_BITS)
         transient = target[0] + transient_q8 < low[0] >> _EXTRA_BITS
         for k in range(len(target)):

@@ -100,6 +100,10 @@ CASES = {
     ),
     "logarithm": ({"source": FOUR, "exponent": FLAG}, {"exponent": [0]}),
     "lookup": ({"index": FLAG, "rows": ones(2, 3)}, {"index": [0], "rows": [0]}),
+    "onset": (
+        {"samples": TICK, "offset_q6": FLAG, "designed": FOUR, "floor": 99},
+        {"samples": [0], "offset_q6": [0]},
+    ),
     "output": ({"source": TICK, "output": Clock().output}, {"source": [0]}),
     "pause": ({"levels_q8": BANDS}, {"levels_q8": [0]}),
     "program": (
@@ -150,7 +154,7 @@ ANY_INPUT_AND_NO_TABLE = {
 def build(kind, **changes):
     schedule = (
         {}
-        if kind in ("controls", "dc_offset", "fir", "limiter", "output", "true_peak")
+        if kind in ("controls", "dc_offset", "fir", "limiter", "onset", "output", "true_peak")
         else {"schedule": Schedule()}
     )
     return KINDS[kind]("it", **schedule, **CASES[kind][0] | changes)

@@ -44,7 +44,7 @@ _LEAST_OUTPUT_DBFS = -50  # a ceiling of 146; any lower leaves the audio too few
 _INAUDIBLE_DB, _UNAMPLIFIED_DB = 9, -1
 _RUMBLE_DB = 10
 _OWN_KEYS = {
-    "two-source": set(),
+    "two-source": {"update_ms"},
     "multiband": {"attack_ms", "release_ms"},
     "dual-front-end": {"threshold_db_spl", "ratio"},
 }
@@ -96,7 +96,6 @@ class Fitting:
 class AgcSettings(BlockSpec):
     block_name = "agc"
     place = Place.FILTER
-    levels_every_tick = True
 
     audiogram: str | None = None
     ear: Annotated[Literal["left", "right", "both"] | None, _loosely] = None
@@ -108,6 +107,7 @@ class AgcSettings(BlockSpec):
     algorithm: Annotated[Literal["two-source", "multiband", "dual-front-end"], _loosely] = (
         "two-source"
     )
+    update_ms: Literal[4, 8] = 8
     attack_ms: float = Field(default=5, ge=0.1, le=500)
     release_ms: float = Field(default=50, ge=10, le=5000)
     threshold_db_spl: float = Field(default=63, ge=30, le=100)
@@ -134,6 +134,11 @@ class AgcSettings(BlockSpec):
         for name in sorted(self.programs.keys() & self.manual_programs.keys()):
             raise ValueError(f"{name!r} is in both programs and manual_programs; remove one")
         return self
+
+    @property
+    def levels_every_tick(self) -> bool:  # type: ignore[override]
+        """The other compressors follow syllables, and would overshoot if their gains came late."""
+        return self.algorithm != "two-source" or self.update_ms == 4
 
     def by_ear(self) -> dict[str, Self]:
         ears = ("left", "right") if self.ear == "both" else ()

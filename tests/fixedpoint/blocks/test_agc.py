@@ -9,6 +9,7 @@ from earsmith.codegen.edge_inputs import edge_inputs
 from earsmith.fixedpoint.blocks.agc import DELAY_SAMPLES
 from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8
 from earsmith.fixedpoint.framing import Verdict
+from earsmith.fixedpoint.stage import Schedule
 from support.aids import ALGORITHMS, PROGRAMS, aid, amplified, level_db_spl, tone
 
 ACCEPTED = {
@@ -40,6 +41,28 @@ def test_the_acceptance_figures_on_unseen_talkers(corpus):
 def test_the_acceptance_figures_on_synthetic_speech(clip):
     knock = np.random.default_rng(0).normal(size=1600) * np.exp(-np.arange(1600) / 160)
     assert rejected(acceptance.figures([clip[: 14 * 16000].astype(float)], [knock])) == {}
+
+
+@pytest.mark.parametrize("late", [0, 32, 64, 96])
+def test_a_knock_is_cut_wherever_it_starts_in_a_frame(late, clip):
+    knock = np.random.default_rng(0).normal(size=1600) * np.exp(-np.arange(1600) / 160)
+    figures = acceptance.transient(clip[: 14 * 16000].astype(float), np.r_[np.zeros(late), knock])
+    assert figures["cut_db"] > 12
+
+
+@pytest.mark.parametrize(("update_ms", "spectrum", "design"), [(8, (2, 1), (2, 0)), (4, (), ())])
+def test_at_8_ms_no_tick_both_takes_a_spectrum_and_designs_the_filter(update_ms, spectrum, design):
+    schedules = {stage.name: stage.schedule for stage in aid(update_ms=update_ms).pipeline.stages}
+    assert schedules["spectrum"] == Schedule(*spectrum)
+    assert schedules["agc_taps"] == Schedule(*design)
+    assert ("agc_onset" in schedules) == (update_ms == 8)
+
+
+def test_the_scenes_are_the_same_at_either_rate_and_without_the_aid(clip):
+    designs = aid(scene=True), aid(scene=True, update_ms=4), {"scene": {}}
+    slower, faster, alone = (earsmith.run(clip, design).events for design in designs)
+    assert len(alone) > 1
+    assert slower == faster == alone
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -113,7 +136,7 @@ def test_programs_fade_in_as_the_classifier_decides(clip):
         if end_s > event.time_s + 1:
             last = offsets[round(end_s * 250) - 2]
             assert (last[0], last[-1]) == pytest.approx(wanted[event.label], abs=0.02)
-    assert np.abs(np.diff(offsets, axis=0)).max() < 0.05
+    assert np.abs(offsets[2:] - offsets[:-2]).max() < 0.1
 
 
 def test_a_refit_glides_without_a_click():

@@ -2,8 +2,6 @@ import numpy as np
 
 from earsmith.fixedpoint.stages.expander import (
     DEPTH_STEP_Q15,
-    FALL_Q8,
-    NEAR_Q8,
     OPEN_Q8,
     TOP_Q8,
     UNHEARD,
@@ -12,6 +10,7 @@ from support.bench import around, bench, grid, rails
 
 EXPANDER = bench("agc_expander")
 STAGE = EXPANDER.stage
+FALL_Q8, NEAR_Q8 = STAGE.fall_q8, STAGE.near_q8
 FLOORS_Q8 = STAGE.floors_q8.values
 
 

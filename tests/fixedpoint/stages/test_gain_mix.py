@@ -2,7 +2,6 @@ import numpy as np
 
 from earsmith.fixedpoint.stages.controls import Sound
 from earsmith.fixedpoint.stages.gain_mix import (
-    FADE_STEP_Q8,
     GLIDE_STEP_Q8,
     LEAST_GAIN_Q8,
     MAX_OFFSET_Q8,
@@ -12,6 +11,7 @@ from support.bench import around, bench, grid, rails
 
 MIX = bench("agc_gains")
 STAGE = MIX.stage
+FADE_STEP_Q8 = STAGE.fade_step_q8
 UNITY = {"base_q8": -STAGE.calibration_q8, "change_q8": 0, "program": 0, "volume_q8": 0}
 UNITY |= {"sound": Sound.ON}
 

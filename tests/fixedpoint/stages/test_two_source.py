@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from earsmith.fixedpoint.stages.two_source import FOCUS_STEP_Q15, FULL_FOCUS_Q15, RATE_Q15
+from earsmith.fixedpoint.stages.two_source import FULL_FOCUS_Q15
 from support.bench import around, bench, grid, rails
 
 STATES = bench("agc_states")
 STAGE = STATES.stage
 SIZE, TARGET = STAGE.size, STAGE.inputs["target_q8"]
 TRANSIENT_Q8, SOURCE_Q8, SPREAD_Q8, FAINT_Q8 = STAGE.margins_q8.values.tolist()
+FOCUS_STEP_Q15, RATE_Q15 = STAGE.focus_step_q15, STAGE.rate_q15
 STARTS_Q8 = STAGE.starts_q8.values.reshape(3, SIZE)
 
 
@@ -18,7 +19,7 @@ def step(target_q8, average_q18, high_q18, low_q18, focus_q15=10 * FOCUS_STEP_Q1
 
 def test_a_strong_source_moves_the_low_gain_state_with_a_time_constant_of_9_s():
     target = STARTS_Q8[2] - 400
-    result = STATES.simulate([{"target_q8": target}, *[{}] * 2249])
+    result = STATES.simulate([{"target_q8": target}, *[{}] * 1124])
     _, high, low = result["states_q18"][-1].reshape(3, SIZE) / 1024
     np.testing.assert_array_equal(high, STARTS_Q8[1])
     np.testing.assert_allclose(low, target + 400 / np.e, atol=6)
@@ -27,7 +28,7 @@ def test_a_strong_source_moves_the_low_gain_state_with_a_time_constant_of_9_s():
 
 def test_the_focus_takes_a_tenth_of_a_second_to_reach_a_weak_source():
     result = STATES.simulate([step(100, 600 << 10, 100 << 10, -100 << 10, 0), *[{}] * 29])
-    expected = -100 + 200 * np.minimum(np.arange(1, 31) / 25, 1)
+    expected = -100 + 200 * np.minimum(np.arange(1, 31) / 12.5, 1)
     np.testing.assert_allclose(result["shape_q8"][:, 0], expected, atol=1.5)
 
 
@@ -58,7 +59,7 @@ def at_each_comparison():
 
 
 def test_boundary_values(engine):
-    focuses = [0, FOCUS_STEP_Q15, FULL_FOCUS_Q15 - FOCUS_STEP_Q15, FULL_FOCUS_Q15]
+    focuses = [0, *around(FOCUS_STEP_Q15, FULL_FOCUS_Q15 - FOCUS_STEP_Q15), FULL_FOCUS_Q15]
     ends = rails(STAGE.states_q18)
     extremes = grid(
         target_q8=[*rails(TARGET), 1],
@@ -68,7 +69,7 @@ def test_boundary_values(engine):
         focus_q15=focuses,
     )
     steps = [{"target_q8": 0}, *at_each_comparison(), *(step(**each) for each in extremes)]
-    rounds_q18 = pow(RATE_Q15, -1, 32768)  # the gap whose product is 1 past a whole step
+    rounds_q18 = pow(RATE_Q15 // 2, -1, 16384)  # the gap whose product is just past a whole step
     steps += [step(0, x, x, x) for x in (rounds_q18, -rounds_q18)]
     # Only the first coefficient decides, so the others can be at any rail.
     rng = np.random.default_rng(0)
