@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from earsmith.fixedpoint.formats import IntArray
 
-MODULUS = 65521  # the largest prime under 2**16, as in Adler-32
+MODULUS = 65537  # a prime over 2**16, so that no two values of a word count the same
 LEAD_WORDS, CHECKSUM_WORDS = 2, 2
 MAX_WORDS = 4000
 
@@ -33,10 +33,10 @@ def digest(*facts: object) -> list[int]:
     return [crc >> 16 & 0x7FFF, crc & 0x7FFF]
 
 
-def seal(words: IntArray) -> IntArray:
-    """`words`, and then their checksum."""
+def seal(words: IntArray, modulus: int = MODULUS) -> IntArray:
+    """`words`, and then their checksum: the low 16 bits of two running sums."""
     running = 1 + np.cumsum(words.astype(np.uint16), dtype=np.int64)
-    checksum = np.array([running[-1], running.sum()]) % MODULUS
+    checksum = np.array([running[-1], running.sum()]) % modulus
     return np.concatenate([words, checksum]).astype(np.int16)
 
 

@@ -108,7 +108,7 @@ def decode(
         values = fitting[setting].reshape(-1)[record.part]
         if len(rest) >= end and rest[:TAG_WORDS].tolist() == record.tag:
             given, rest = rest[TAG_WORDS:end] + setting.origin, rest[end:]
-            values[:] = np.minimum(given, values) if setting.capped else given
+            values[:] = np.minimum(given, setting.high) if setting.capped else given
         elif (missing := setting.if_missing(record.start)) is Missing.REFUSE:
             return Verdict.OTHER_DESIGN, {}
         elif missing is Missing.ZERO:

@@ -106,8 +106,8 @@ class Setting(Table):
     is a Q15 factor, which the 56k keeps left-justified in its 24-bit word.
 
     An image holds the values less `origin`, which is what the build's calibration adds to them. One
-    that is `capped` can be lowered, and never raised over what it was built with. With `rows`, each
-    row goes into an image under its own name, and the limits hold for each.
+    that is `capped` is lowered to the top of its span, and not refused for passing it. With `rows`,
+    each row goes into an image under its own name, and the limits hold for each.
     """
 
     def __init__(

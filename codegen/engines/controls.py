@@ -72,6 +72,7 @@ class Controlled(ABC):
         """By name, or "plain" or "automatic", or by its number in C. Returns the choice made."""
         if isinstance(program, str):
             numbers = {name: number for number, name in self._programs.items()}
+            numbers |= {_AUTOMATIC: -1, _PLAIN: 0}  # even if a label has one of these names
             if program.lower() not in numbers:
                 raise EarsmithError(
                     f"unknown program {program!r}; choose from: {', '.join(numbers)}"

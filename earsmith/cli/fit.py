@@ -128,11 +128,6 @@ def _print_ear(result: "Fit") -> None:
         f"The output never exceeds the peak of a sine at {ceiling_db_spl:g} dB SPL: the lowest of "
         "max_output_db_spl\nand the discomfort levels of this audiogram and the design's."
     )
-    if result.image_max_output_db_spl > ceiling_db_spl:
-        print(
-            "That is the limit of this design's own listener. In another build, the image allows "
-            f"up to {result.image_max_output_db_spl:g} dB SPL."
-        )
 
 
 def _print_delay(delay_ms: dict[str, float]) -> None:

@@ -24,12 +24,12 @@ from earsmith.fixedpoint.blocks.compressors import (
 from earsmith.fixedpoint.blocks.frontend import level_q8
 from earsmith.fixedpoint.blocks.tap_matrix import FITTED_HZ, tap_matrix
 from earsmith.fixedpoint.errors import HeadroomError
-from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, gain_q8
+from earsmith.fixedpoint.formats import DB_PER_GAIN_Q8, FloatArray, IntArray, gain_q8
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES, Block, Classifier, Pipeline, Programs, Side
 from earsmith.fixedpoint.stage import EVERY_TICK, Field, Missing, Schedule, Stage
 from earsmith.fixedpoint.stages import fir, limiter
 from earsmith.fixedpoint.stages.addition import Addition
-from earsmith.fixedpoint.stages.controls import AUTOMATIC, KEEP, Controls, Voice
+from earsmith.fixedpoint.stages.controls import AUTOMATIC, KEEP, Controls, Sound, Voice
 from earsmith.fixedpoint.stages.dc_offset import DcOffset
 from earsmith.fixedpoint.stages.expander import Expander
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
@@ -44,10 +44,11 @@ DELAY_SAMPLES = {
     "filter": (fir.TAPS - 1) / 2,
 }
 _SUDDEN_DB_SPL = 76  # as a tick's mean magnitude, which speech at 65 dB SPL seldom reaches
+SILENT_Q8 = -16 * 256  # a gain that leaves nothing of a sample
 _GAINS_DOC = (
     "the gains that the latest tick asked for, as 256 log2 of output over input amplitude, at "
     f"{' '.join(f'{hz:.0f}' for hz in scale.KNOTS_HZ)} Hz. A chip that applies them itself must "
-    "limit its own output"
+    f"limit its own output. While it is muted or awaits a fitting, all are {SILENT_Q8}: silence"
 )
 
 
@@ -122,7 +123,8 @@ def agc_block(
         {name: (db, _if_missing(agc, name)) for name, db in agc.programs_db.items()},
     )
     expander = _expander(front, agc, gains)
-    expander.readout("gains_q8", expander.gains_q8, _GAINS_DOC, interface="gains")
+    reported = [expander.gains_q8, controls.sound]
+    expander.readout("gains_q8", reported, _GAINS_DOC, _gains_heard, scale.KNOTS, interface="gains")
     levels = np.array([[NORMAL_DB_SPL], [SOFT_DB_SPL], [LOUD_DB_SPL]])
     curves_db, knots_db = (agc.gain_db(hz, levels) for hz in (FITTED_HZ, scale.KNOTS_HZ))
     matrix = tap_matrix(curves_db, knots_db, front.sample_rate_hz)
@@ -147,12 +149,12 @@ def agc_block(
 
 
 def limiter_stages(
-    block: Block, audio: Field, ceiling: int, output: Field, full_scale_db_spl: float
+    block: Block, audio: Field, ceiling: int, output: Field, full_scale_db_spl: float, most: int
 ) -> list[Stage]:
-    """They close the chain that `block`, from `agc_block`, stands in."""
+    """They close the chain that `block`, from `agc_block`, stands in. No fitting passes `most`."""
     (sound,) = (stage.sound for stage in block.stages if isinstance(stage, Controls))
     detector = TruePeak("agc_true_peak", audio)
-    given = audio, detector.peaks, sound, ceiling, output, full_scale_db_spl
+    given = audio, detector.peaks, sound, ceiling, output, full_scale_db_spl, most
     return [detector, limiter.Limiter("agc_limiter", *given)]
 
 
@@ -169,6 +171,10 @@ def _expander(front: Pipeline, agc: AgcParameters, wanted: GainMix) -> Expander:
     floors_q8 = np.array([level_q8(x) for x in agc.floors_db_spl - agc.input_full_scale_db_spl])
     given = front.levels, wanted.gains_q8, floors_q8, quiet_db
     return Expander("agc_expander", wanted.schedule, *given, agc.calibration_db - agc.noise_db_spl)
+
+
+def _gains_heard(gains_q8: IntArray, sound: IntArray) -> IntArray:
+    return np.where(sound & Sound.OFF, SILENT_Q8, gains_q8)
 
 
 def _require_headroom(agc: AgcParameters) -> None:

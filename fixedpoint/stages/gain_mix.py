@@ -1,6 +1,7 @@
 """The gain at each knot: the fitting's, plus the AGC's change, plus the program and the volume.
 
 Program and volume fade in slowly. After a refit the whole gain glides, so neither makes a click.
+A glide takes the place of the fade: else an old program's offsets would lie on the new fitting.
 Until the first tick that is heard, there is nothing to fade or glide from.
 """
 
@@ -93,32 +94,35 @@ class GainMix(Stage):
         offsets = volumes.astype(np.int32)
         if self.program:
             offsets = offsets + state[self.programs_q8].take(programs[0][:, 0], axis=0)
-        _fade(offsets, sounds, self.fade_step_q8, state[self.offsets_q8])
-        wanted = changes + (state[self.base_q8] + self.calibration_q8) + offsets
-        result = self.gains_q8.rows(len(wanted))
-        _glide(wanted, sounds, state[self.gliding], state[self.gains_q8].copy(), result)
+        wanted = changes + (state[self.base_q8] + self.calibration_q8)
+        result, last = self.gains_q8.rows(len(wanted)), state[self.gains_q8].copy()
+        faded, gliding = state[self.offsets_q8], state[self.gliding]
+        _mix(wanted, offsets, sounds, self.fade_step_q8, faded, gliding, last, result)
         return [result]
 
 
 @kernel
-def _fade(offsets_q8: IntArray, sounds: IntArray, most_q8: int, faded_q8: IntArray) -> None:
-    for step in range(len(offsets_q8)):
-        for k in range(len(faded_q8)):
-            gap_q8 = offsets_q8[step, k] - faded_q8[k]
-            if sounds[step, 0] & _HEARD:
-                gap_q8 = clamp(gap_q8, -most_q8, most_q8)
-            faded_q8[k] += gap_q8
-            offsets_q8[step, k] = faded_q8[k]
-
-
-@kernel
-def _glide(
-    wanted_q8: IntArray, sounds: IntArray, gliding: IntArray, gains_q8: IntArray, result: IntArray
+def _mix(
+    wanted_q8: IntArray,
+    offsets_q8: IntArray,
+    sounds: IntArray,
+    fade_step_q8: int,
+    faded_q8: IntArray,
+    gliding: IntArray,
+    gains_q8: IntArray,
+    result: IntArray,
 ) -> None:
     for step in range(len(wanted_q8)):
-        glides, gliding[0] = gliding[0] and sounds[step, 0] & _HEARD, 0
+        was_heard = sounds[step, 0] & _HEARD != 0
+        glides, gliding[0] = was_heard and gliding[0] != 0, 0
+        for k in range(len(faded_q8)):
+            gap_q8 = offsets_q8[step, k] - faded_q8[k]
+            if was_heard and not glides:
+                gap_q8 = clamp(gap_q8, -fade_step_q8, fade_step_q8)
+            faded_q8[k] += gap_q8
         for k in range(len(gains_q8)):
-            gain_q8 = goal_q8 = clamp(wanted_q8[step, k], LEAST_GAIN_Q8, MOST_GAIN_Q8)
+            offset_q8 = faded_q8[min(k, len(faded_q8) - 1)]
+            gain_q8 = goal_q8 = clamp(wanted_q8[step, k] + offset_q8, LEAST_GAIN_Q8, MOST_GAIN_Q8)
             if glides:
                 gain_q8 = clamp(goal_q8, gains_q8[k] - GLIDE_STEP_Q8, gains_q8[k] + GLIDE_STEP_Q8)
                 if gain_q8 != goal_q8:

@@ -40,7 +40,7 @@ def _log2_q8(ceiling: float) -> float:
 
 
 class Limiter(Stage):
-    """A fitting may lower the ceiling, and can never raise it. Gain returns by 0.27 dB a span.
+    """A fitting sets the ceiling, up to `most`. Gain returns by 0.27 dB a span.
 
     `peaks` are `TruePeak`'s readings of `source`. One that has saturated allows no gain at all.
     With `full_scale_db_spl`, an image states the ceiling as a sound pressure.
@@ -58,6 +58,7 @@ class Limiter(Stage):
         ceiling: float,
         output: Field,
         full_scale_db_spl: float = 0,
+        most: float | None = None,
     ) -> None:
         super().__init__(name, Schedule())
         self.source = self.input("source", source, TICK_SAMPLES)
@@ -65,13 +66,16 @@ class Limiter(Stage):
         self.sound, self.span = self.input("sound", sound, 1), SPAN
         # Both parts are rounded down, so their sum is low enough whichever build gives the origin.
         full_scale_q8 = full_scale_db_spl / DB_PER_GAIN_Q8
-        pressure_q8 = math.floor(_log2_q8(min(ceiling, output.high)) + full_scale_q8)
         origin_q8 = math.floor(-full_scale_q8)
+        first_q8, most_q8 = (
+            math.floor(_log2_q8(min(peak, output.high)) + full_scale_q8) + origin_q8
+            for peak in (ceiling, most or ceiling)
+        )
         self.ceiling_q8 = self.setting(
             "ceiling_q8",
-            [pressure_q8 + origin_q8],
+            [first_q8],
             (1,),
-            (LEAST_CEILING_Q8, math.floor(_log2_q8(output.high))),
+            (LEAST_CEILING_Q8, most_q8),
             "log2 of the greatest peak reading that passes at full gain, over 2^14",
             origin=origin_q8,
             capped=True,

@@ -169,6 +169,22 @@ def test_a_bad_call_is_refused(call, message):
         call(started(aid(manual_programs=MANUAL)))
 
 
+@pytest.mark.parametrize("name", ["plain", "Automatic"])
+def test_a_manual_program_cannot_take_a_name_that_every_design_has(name):
+    with pytest.raises(EarsmithError, match="give yours another name"):
+        aid(manual_programs={name: 1})
+
+
+@pytest.mark.parametrize("engine", ["sim", "host"])
+@pytest.mark.parametrize("call", [Call("mute", 1), Call("require_fitting")], ids=str)
+def test_a_chip_that_applies_the_gains_itself_is_told_of_silence(engine, call):
+    running = earsmith.open_engine(engine, aid().firmware())
+    heard(running, SOUNDS[-1])
+    assert (running.read("gains_q8") >= -2048).all()
+    heard(running, call, SOUNDS[-1])
+    assert (running.read("gains_q8") == -4096).all()
+
+
 def test_a_design_without_an_agc_has_no_controls():
     with pytest.raises(EarsmithError, match=r"add \[agc\]"):
         started(earsmith.Design.shipped()).mute()
@@ -197,5 +213,5 @@ def test_the_self_test_finds_a_fault_in_a_command(gcc, good, bad, passes):
 
 
 def test_names_of_programs_stay_text(gcc):
-    names = {"plain": 1, "*/ int x; /*": 2, "тихо": 3, "s": 4}
+    names = {"plain!": 1, "*/ int x; /*": 2, "тихо": 3, "s": 4}
     assert earsmith.verify([SOUNDS[0]], aid(manual_programs=names))

@@ -141,6 +141,11 @@ def test_every_single_bit_flip_is_refused():
             assert image.check(pipeline, words.view(np.int16)) is not Verdict.LOADED
 
 
+def test_no_two_values_of_a_word_have_the_same_checksum():
+    sums = {tuple(seal(np.array([7, value, 9]))[-2:]) for value in range(-32768, 32768)}
+    assert len(sums) == 65536
+
+
 def test_every_engine_converts_another_builds_image_alike(target, speech):
     """It has another calibration, a higher ceiling and fewer programs, and names the ear."""
     made_for = aid("S2", True, 125, max_output_db_spl=110, programs={"speech_in_babble": -4})

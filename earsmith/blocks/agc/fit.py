@@ -25,6 +25,7 @@ from earsmith.fixedpoint.simulator import Simulator
 from earsmith.fixedpoint.stages.filter_design import FilterDesign
 from earsmith.io.documents import check
 from earsmith.io.files import StrPath, refuse_overwrite
+from earsmith.io.notes import log
 from earsmith.io.plotting import Plotted
 from earsmith.recordings.audio import read_audio
 from earsmith.recordings.clip import SYNTHETIC_CLIP
@@ -40,8 +41,7 @@ _REPEATS = 8  # of that speech; the compressor settles on all but the last
 class Fit(Plotted):
     """Insertion gains by the level of speech, at `frequencies_hz`, and the parameter image.
 
-    The ceiling of `fitting` is the one that holds in this design's firmware. The image's is higher
-    if the design's own listener has the lower discomfort level; each build applies the lower.
+    The ceiling is no higher than that of the design's own listener.
     """
 
     fitting: Fitting
@@ -51,7 +51,6 @@ class Fit(Plotted):
     delay_ms: dict[str, float]
     image: IntArray
     inputs: list[Path]
-    image_max_output_db_spl: float
 
     @property
     def title(self) -> str:
@@ -84,7 +83,6 @@ class Fit(Plotted):
             "fitting": self.title,
             "ear": self.fitting.ear,
             "max_output_db_spl": self.fitting.max_output_db_spl,
-            "image_max_output_db_spl": self.image_max_output_db_spl,
             "frequencies_hz": self.frequencies_hz,
             "target_db": {level: x.round(1).tolist() for level, x in self.target_db.items()},
             "achieved_db": {level: x.round(1).tolist() for level, x in self.achieved_db.items()},
@@ -117,16 +115,24 @@ def fit_ear(
     assert fitting
     assert own
     ceiling_db_spl = min(own.max_output_db_spl, fitting.max_output_db_spl)
+    if own.ear and fitting.ear and own.ear != fitting.ear:
+        log.warning(
+            f"this fitting is for the {fitting.ear} ear, so the design's firmware, which is for "
+            f'the {own.ear}, will refuse its image; for both, give the design ear = "both"'
+        )
+    fitting = replace(fitting, max_output_db_spl=ceiling_db_spl, ear=fitting.ear or own.ear)
+    table = fitted.table(AgcSettings)
+    assert table
+    limited = fitted.with_tables(agc=table.model_copy(update={"max_output_db_spl": ceiling_db_spl}))
     rate_hz, gain_db = built.pipeline.sample_rate_hz, fitting.prescription.gain_db
     return Fit(
-        replace(fitting, max_output_db_spl=ceiling_db_spl),
+        fitting,
         FREQUENCIES_HZ,
         {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
         _achieved_db(fitted),
         {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
-        image.encode(fitted.pipeline),
+        image.encode(limited.pipeline, ear=fitted.pipeline.ear or built.pipeline.ear),
         [*design.files, *fitted.files],
-        fitting.max_output_db_spl,
     )
 
 

@@ -24,11 +24,12 @@ _REFUSALS = {
     Verdict.WRONG_LENGTH: "is truncated, or has more at its end",
     Verdict.CORRUPT: "fails its checksum",
     Verdict.OUT_OF_RANGE: "holds a value beyond the firmware's limits at this calibration",
-    Verdict.OTHER_EAR: "is for the other ear than the design's",
 }
 
 
 def require_loaded(verdict: Verdict, name: object) -> None:
+    if verdict is Verdict.OTHER_EAR:
+        raise EarsmithError(f"{name} is for the other ear than the design's; give this ear's")
     if refusal := _REFUSALS.get(verdict):
         raise EarsmithError(f"{name} {refusal}; run `earsmith fit` with this design")
 

@@ -37,7 +37,7 @@ from earsmith.io.notes import log
 
 Values: TypeAlias = dict[str, IntArray]  # by the name of the setting
 
-_MAGIC_1, _HEADER_WORDS_1 = 0x4531, 3
+_MAGIC_1, _HEADER_WORDS_1, _MODULUS_1 = 0x4531, 3, 65521
 _YIELD_1, _KEEP_1 = 0, -1  # in place of a program
 _SHAPE_LIMIT_1 = {16_000: 2612, 15_625: 2619}  # of the two-source states, by sample rate
 # How much lower than today's its detectors read speech, which the wearer heard as more gain.
@@ -118,7 +118,7 @@ class _Layout1:
         *parts, checksum = np.split(words[_HEADER_WORDS_1:].astype(np.int32), ends)
         if len(checksum) != framing.CHECKSUM_WORDS:
             require_loaded(Verdict.WRONG_LENGTH, name)
-        if not np.array_equal(framing.seal(words[: -len(checksum)]), words):
+        if not np.array_equal(framing.seal(words[: -len(checksum)], _MODULUS_1), words):
             require_loaded(Verdict.CORRUPT, name)
         found = dict(zip(self.settings, parts, strict=True))
         if not all(setting.admits(values) for setting, values in found.items()):
@@ -206,6 +206,7 @@ def _fitted_anew(layout: _Layout1, old: Values) -> IntArray:
 
     peak = int(old["agc_limiter_ceiling"][0]) / (32768 * 2**0.5)
     ceiling_db_spl = device.output_full_scale_db_spl + 20 * float(np.log10(peak))
+    ceiling_db_spl = min(ceiling_db_spl, table.fitting(design.folder).max_output_db_spl)
     # The image holds no thresholds, which say how much gain the microphone's noise may have.
     losses_db_hl = _LEAST_LOSS_PER_GAIN * gain_db(KNOTS_HZ, np.full(KNOTS, NORMAL_DB_SPL))
     audiogram = Audiogram("converted", tuple(KNOTS_HZ), tuple(losses_db_hl.clip(0, 120)))
@@ -221,7 +222,7 @@ def _fitted_anew(layout: _Layout1, old: Values) -> IntArray:
     block = agc_block(pipeline, replace(parameters, programs_db=offsets_db), pipeline.input)
     assert block.audio
     top = table.ceiling(fitting, device, pipeline.clock)
-    given = block.audio, top, pipeline.output, device.output_full_scale_db_spl
+    given = block.audio, top, pipeline.output, device.output_full_scale_db_spl, top
     stages = [*block.stages, *limiter_stages(block, *given)]
     values = {setting.name: setting.values for stage in stages for setting in stage.settings}
     values |= {name: old[name] for name in _UNCHANGED if name in old}

@@ -133,6 +133,8 @@ class AgcSettings(BlockSpec):
                 raise ValueError(f'{min(stray)} has no effect unless algorithm = "{algorithm}"')
         for name in sorted(self.programs.keys() & self.manual_programs.keys()):
             raise ValueError(f"{name!r} is in both programs and manual_programs; remove one")
+        for name in sorted({"automatic", "plain"} & self.manual_programs.keys()):
+            raise ValueError(f"every design has the program {name!r}; give yours another name")
         return self
 
     @property
@@ -195,9 +197,13 @@ class AgcSettings(BlockSpec):
         return agc.agc_block(context.front, parameters, context.audio, added)
 
     def close(self, context: BlockContext) -> list[Stage]:
-        ceiling = self.ceiling(self.fitting(context.folder), context.transducers, context.clock)
+        fitting, output = self.fitting(context.folder), context.clock.output
+        ceiling, most = (
+            self.ceiling(each, context.transducers, context.clock)
+            for each in (fitting, replace(fitting, max_output_db_spl=self.max_output_db_spl))
+        )
         block, full_scale = context.block("agc"), context.transducers.output_full_scale_db_spl
-        return agc.limiter_stages(block, context.audio, ceiling, context.clock.output, full_scale)
+        return agc.limiter_stages(block, context.audio, ceiling, output, full_scale, most)
 
     def files(self) -> list[str]:
         return [name for name in (self.audiogram, self.gain_table) if name]

@@ -136,6 +136,22 @@ def test_a_small_step_changes_the_gains_by_that_step_alone(algorithm, clip):
     np.testing.assert_allclose((traces[1] - traces[0])[2:], 42.5, atol=1.5)
 
 
+def test_a_load_never_lays_the_old_programs_offsets_on_the_new_fitting(speech):
+    def gains_q8(first, second):
+        engine, gains = loaded(aid(manual_programs={"music": 0}), first), "agc_gains.gains_q8"
+        engine.set_program("music")
+        engine.process(speech[:640])
+        engine.load_fitting(second)
+        return engine.process(speech, [gains]).trace[gains]
+
+    old, new = (
+        image.encode(aid(name, manual_programs={"music": db}).pipeline)
+        for name, db in (("N2", 12), ("N4", -6))
+    )
+    louder_q8 = np.maximum(gains_q8(old, old), gains_q8(new, new))
+    assert (gains_q8(old, new) <= louder_q8 + 24).all()
+
+
 def test_a_product_that_requires_a_fitting_never_plays_the_one_that_it_was_built_with():
     sound, mild = tone(2000, 60, 1), earsmith.fit("N1").image
     engine = earsmith.open_engine("sim", aid("N6").firmware())
@@ -177,13 +193,18 @@ def test_each_ear_starts_with_its_own_fitting_and_refuses_the_others(
     assert running.load_fitting(earsmith.fit("N5", alone).image) is Verdict.LOADED
 
 
-def test_each_ear_keeps_its_own_ceiling_under_a_fitting_that_names_none(pair):
-    engine, peaks = earsmith.open_engine("host", pair.firmware()), []
-    for ear in pair.ears:
-        engine.init_ear(ear)
-        engine.load_fitting(earsmith.fit("N5").image)
-        peaks.append(abs(played(engine, tone(1000, 95, 0.2))).max())
-    assert peaks[0] > 5 * peaks[1]
+def test_the_discomfort_level_of_the_builds_own_listener_is_no_limit_for_another(pair):
+    engine, sound = earsmith.open_engine("host", pair.firmware()), tone(1000, 95, 0.2)
+    words = earsmith.fit("N5").image
+    engine.init_ear("right")
+    engine.load_fitting(words)
+    np.testing.assert_array_equal(played(engine, sound), played(loaded(aid(), words), sound))
+
+
+def test_a_fitting_without_an_ear_takes_the_designs_and_the_other_ears_draws_a_warning(caplog):
+    assert earsmith.fit("N4", aid(ear="left")).image[image.EAR_PLACE] == 1
+    assert earsmith.fit("N4", aid(ear="left"), ear="right").image[image.EAR_PLACE] == 2
+    assert "will refuse its image" in caplog.text
 
 
 @pytest.mark.parametrize("engine", ["sim", "host"])

@@ -52,7 +52,7 @@ def test_an_image_of_this_release_is_left_as_it_is():
 def with_words(changes):
     words = read_image(S1)
     words[list(changes)] = list(changes.values())
-    return seal(words[:-2])
+    return seal(words[:-2], 65521)
 
 
 def test_a_lowered_ceiling_carries_over_and_holds_for_the_waveform():

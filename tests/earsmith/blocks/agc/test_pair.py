@@ -82,7 +82,7 @@ def test_both_ears_are_drawn_on_the_same_scales(pair):
     assert panels["Audiogram, left ear"].yaxis_inverted()
 
 
-def test_the_ceilings_that_a_fit_states_are_those_of_this_build_and_of_a_louder_one(saved):
+def test_the_ceiling_that_a_fit_states_holds_in_this_build_and_in_a_louder_one(saved):
     def peak_db_spl(design):
         loud = 0.5 * np.sin(2 * np.pi * np.arange(16000) / 16)
         output = earsmith.run(loud, design, fitting=result.image, keep_audio=True).audio
@@ -92,7 +92,7 @@ def test_the_ceilings_that_a_fit_states_are_those_of_this_build_and_of_a_louder_
     sensitive = saved("Hz,Left,Left UCL|500,20,85|1000,30,85|2000,50,85")
     design = {"agc": {"audiogram": str(sensitive), "max_output_db_spl": 97}}
     result = earsmith.fit("N4", design)
-    here, elsewhere = result.fitting.max_output_db_spl, result.image_max_output_db_spl
-    assert here < 90 < elsewhere == 97
-    assert here - 2 < peak_db_spl(design) <= here
-    assert elsewhere - 2 < peak_db_spl({"agc": {"audiogram": "N3"}}) <= elsewhere
+    stated = result.fitting.max_output_db_spl
+    assert stated < 90
+    for build in (design, {"agc": {"audiogram": "N3"}}):
+        assert stated - 2 < peak_db_spl(build) <= stated
