@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/ready
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test test-all test-lowest lint models bench clean
+.PHONY: demo test test-slow test-all test-lowest lint models bench clean
 
 demo: $(READY)
 	$(BIN)/earsmith demo build/demo
@@ -14,10 +14,12 @@ test: $(READY)
 	$(PYTEST) -m "not slow"
 
 # The slow suites that need real recordings find them through EARSMITH_CORPUS.
-test-all: $(READY)
+test-slow: $(READY)
 	@tools/install-packages a56 hatari g++ gcc-arm-none-eabi libnewlib-arm-none-eabi \
 		chromium cmake cppcheck qemu-system-arm gcc-riscv64-unknown-elf
-	$(PYTEST)
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 # The fast suite on the lowest version of each dependency that pyproject.toml admits.
 test-lowest:
