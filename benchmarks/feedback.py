@@ -47,7 +47,7 @@ SECONDS, CHANGE_S, SCORED_FROM_S = 20, 12, 6
 IO_DELAY = TICK
 FITTINGS = "N2", "N3", "S2", "flat"
 FLAT_GAIN_DB = 25
-NLMS_STEP = 0.001  # the best of 0.0003 to 0.01 on the tuning set
+NLMS_STEP = 0.001  # the best of 0.0003 to 0.03, in steps of 3, on two tuning runs
 _LOOK_TICKS = 4  # the model is looked at every 16 ms
 _BINS = 256
 _FOLDER = tempfile.TemporaryDirectory(prefix="earsmith-")
@@ -173,7 +173,7 @@ class Peer(Protocol):
     def cancel(self, microphone: IntArray, played: IntArray) -> IntArray: ...
 
     def model(self) -> FloatArray:
-        """TAPS taps, from the shortest lag on."""
+        """Its taps, from the shortest lag on."""
 
 
 class Nlms:
@@ -201,7 +201,7 @@ def _nlms(microphone: IntArray, line: FloatArray, weights: FloatArray, step: flo
 
 
 class Speex:
-    """speexdsp's echo canceller (MDF), with frames of one tick and a tail of TAPS samples."""
+    """speexdsp's echo canceller (MDF), with a frame and a tail of one tick."""
 
     LIBRARY = ctypes.util.find_library("speexdsp")
     _SET_RATE, _GET_RESPONSE = 24, 29
@@ -209,7 +209,7 @@ class Speex:
     def __init__(self) -> None:
         self._library = ctypes.CDLL(self.LIBRARY)
         self._library.speex_echo_state_init.restype = ctypes.c_void_p
-        self._state = ctypes.c_void_p(self._library.speex_echo_state_init(TICK, TAPS))
+        self._state = ctypes.c_void_p(self._library.speex_echo_state_init(TICK, TICK))
         self._library.speex_echo_ctl(self._state, self._SET_RATE, ctypes.byref(ctypes.c_int(RATE)))
 
     def __del__(self) -> None:
@@ -221,9 +221,9 @@ class Speex:
         return np.asarray(buffers[2])
 
     def model(self) -> FloatArray:
-        response = np.zeros(TAPS, np.int32)
+        response = np.zeros(TICK, np.int32)
         self._library.speex_echo_ctl(self._state, self._GET_RESPONSE, response.ctypes)
-        return response / 32767
+        return response / (32767 * 2 * TICK)  # Its inverse FFT is not normalised.
 
 
 class _Behind(HostEngine):
@@ -317,9 +317,10 @@ def _print_protocol(name: str, rows: dict[str, FloatArray]) -> None:
 
 
 def _extremes(changes_db: FloatArray) -> str:
-    return (
-        f"{changes_db.max():+5.1f} {changes_db.min():+5.1f} {changes_db.mean(axis=1).min():+5.1f}"
-    )
+    most, least = changes_db.max(axis=1), changes_db.min(axis=1)
+    within = np.count_nonzero((most <= 4) & (least >= -2))
+    lowest_mean = changes_db.mean(axis=1).min()
+    return f"{most.max():+5.1f} {least.min():+5.1f} {lowest_mean:+5.1f}  {within} of {len(most)}"
 
 
 def main() -> None:
@@ -329,9 +330,9 @@ def main() -> None:
     if not (folder := os.environ.get("EARSMITH_CORPUS")):
         print("The canceller's figures need real sound: set EARSMITH_CORPUS.")
         return
-    sounds = material(Path(folder), "train" if tuning else "test", 12)
-    sounds["tones"] *= 4
-    pairs = [drawn_pair("tuning" if tuning else "scoring", seed) for seed in range(12)]
+    sounds = material(Path(folder), "train" if tuning else "test", 8)
+    sounds["tones"] *= 2
+    pairs = [drawn_pair("tuning" if tuning else "scoring", seed) for seed in range(8)]
     measured, held = [in_the_ear(Path(folder))], Aid(held=True)
 
     print("Gain held. Added stable gain in dB on speech / music / tones, and its 5th percentile on")
@@ -358,7 +359,7 @@ def main() -> None:
             )
 
     print("\nThe whole aid against the open loop, in dB: the loudest and the softest half second,")
-    print("and the lowest mean of a run")
+    print("the lowest mean of a run, and the runs that stay within +4 and -2")
     both = sounds["speech"] + sounds["music"]
     tones = [tone(hz, db) for hz in (250, 500, 1000, 2000, 3000, 4000) for db in (65, 85)]
     for fitting in FITTINGS:

@@ -13,6 +13,10 @@ from .auditory.table import phone_table as phone_table
 from .auditory.training import train_recogniser as train_recogniser
 from .blocks.agc.migration import convert_fitting as convert_fitting
 from .blocks.agc.pair import fit as fit
+from .blocks.feedback.path import FeedbackPath as FeedbackPath
+from .blocks.feedback.path import close_loop as close_loop
+from .blocks.feedback.path_file import read_path as read_path
+from .blocks.feedback.stable_gain import stable_gain as stable_gain
 from .blocks.keyword.enrolment.enroll import enroll as enroll
 from .blocks.keyword.evaluation.evaluate import evaluate_keyword as evaluate_keyword
 from .blocks.keyword.model import KeywordModel as KeywordModel

@@ -288,7 +288,8 @@ def measure(
     `aid` takes floats with a full scale of 1, starts afresh at each call, and returns as many.
     """
     whole = Design.load(design)
-    design = one_ear(whole, ear)
+    # The standard turns adaptive features off, and the howl guard would try every loud tone.
+    design = one_ear(whole, ear).with_tables(feedback=None)
     device, rate_hz = design.transducers, design.pipeline.sample_rate_hz
     if aid is None and not design.table(AgcSettings):
         raise EarsmithError(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,9 @@ from earsmith.analysis.limits import Limited, under_the_ceiling
 from earsmith.analysis.timeline import Timeline, timeline
 from earsmith.blocks.agc.fit import Fit, fit_ear
 from earsmith.blocks.agc.spec import AgcSettings, fitting_of
+from earsmith.blocks.feedback.path_file import PathSource, read_path
+from earsmith.blocks.feedback.stable_gain import StableGain, stable_gain
+from earsmith.blocks.feedback.stable_gain_plot import add_stable_gains
 from earsmith.codegen.budget import Budget
 from earsmith.codegen.targets import DEFAULT_TARGET, TARGETS, emulated_by, written_in
 from earsmith.codegen.verify import Verification
@@ -72,6 +76,7 @@ class Report:
     hashes: dict[str, str]  # SHA-256
     inputs: list[Path]
     measurement: Measurement | None = None  # from the test box, if the design has [limits]
+    stable_gain: StableGain | None = None  # if a feedback path was given
 
     def __bool__(self) -> bool:
         return not self.failures
@@ -107,7 +112,11 @@ class Report:
             figures["limiting"] = self.limiting.figure()
         if self.measurement is not None:
             figures["box"] = self.measurement.figure()
-        return figures | ({"fit": self.fit.figure()} if self.fit else {})
+        if self.fit:
+            figures["fit"] = self.fit.figure()
+            if self.stable_gain:
+                add_stable_gains(figures["fit"], [self.stable_gain])
+        return figures
 
     def html(self) -> str:
         from earsmith.analysis.page import render
@@ -134,6 +143,7 @@ def report(
     listen_from_s: float = 0,
     sample_rate_hz: int | None = None,
     channel: int | None = None,
+    feedback_path: PathSource | None = None,
     checks: Checks | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -143,6 +153,8 @@ def report(
     with limits in the design are measured, or else the Cortex-M4. `checks` that were made already
     take the place of all that. A design that has [limits] goes into the test box as well.
 
+    With a `feedback_path`, the fitting is drawn beside its stable gain; the rest is the open loop.
+
     A design for both ears needs `ear`. The C is still verified and measured for the pair.
     """
     design, audio = Design.load(design), SYNTHETIC_CLIP if audio is None else audio
@@ -150,6 +162,9 @@ def report(
     for target in targets or ():
         if target not in checkable:
             raise EarsmithError(unknown("target", target, checkable))
+    ear_path = None if feedback_path is None else read_path(feedback_path, design.sample_rate_hz)
+    if ear_path and not design.table(AgcSettings):
+        raise EarsmithError("the stable gain is drawn beside a fitting; add [agc], or give no path")
     run = timeline(
         audio,
         design,
@@ -160,6 +175,7 @@ def report(
         progress=progress,
     )
     recording = [] if isinstance(audio, np.ndarray) else [Path(audio)]
+    recording += [Path(feedback_path)] if isinstance(feedback_path, str | PathLike) else []
     files = [path for path in (*recording, *design.files) if path.is_file()]
     hashes: dict[str, str] = {}
     for number, path in enumerate(files, 1):
@@ -183,6 +199,7 @@ def report(
         hashes=hashes,
         inputs=files,
         measurement=measure(design, ear=ear, progress=progress) if has_limits else None,
+        stable_gain=stable_gain(ear_path, run.design) if ear_path else None,
     )
 
 

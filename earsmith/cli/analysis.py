@@ -12,6 +12,7 @@ from earsmith.cli.common import (
     ChannelOption,
     DesignOption,
     EarOption,
+    FeedbackPathOption,
     JsonOption,
     note,
     print_table,
@@ -131,6 +132,7 @@ def report(
     ] = 0,
     channel: ChannelOption = None,
     ear: EarOption = None,
+    feedback_path: FeedbackPathOption = None,
 ) -> None:
     """Write one self-contained HTML page for a design review."""
     from earsmith.analysis.review import check_page_name
@@ -143,6 +145,7 @@ def report(
             ear=ear,
             targets=target or None,
             listen_from_s=listen_from,
+            feedback_path=feedback_path,
             channel=channel,
             progress=progress,
         )

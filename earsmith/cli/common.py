@@ -35,6 +35,14 @@ PersonOption: TypeAlias = Annotated[
 DateOption: TypeAlias = Annotated[
     str | None, typer.Option(help="A test's date, or latest, if the file holds several.")
 ]
+FeedbackPathOption: TypeAlias = Annotated[
+    Path | None,
+    typer.Option(
+        "--feedback-path",
+        metavar="FILE",
+        help="The ear's impulse response: an audio file, or a CSV at the design's rate.",
+    ),
+]
 JsonOption: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlotOption: TypeAlias = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the result, as PNG, SVG or PDF.")

@@ -14,6 +14,7 @@ from earsmith.cli.common import EarOption
 from earsmith.codegen.targets import TARGETS, emulated_by, written_in
 
 _EXCERPT_START_S = 13  # across the start of the traffic
+_WITHOUT_FEEDBACK = "without_feedback.toml"  # for the 56k, which has no assembly for that block
 
 
 def demo(
@@ -37,7 +38,11 @@ def demo(
                 "name another folder"
             )
         commented = read_text(earsmith.init(folder))
-        write_text(design, re.sub(r"(?m)^# (\[agc\] |audiogram = \S+ )", r"\1  ", commented))
+        amplifying = re.sub(r"(?m)^# (\[agc\] |audiogram = \S+ )", r"\1  ", commented)
+        write_text(folder / _WITHOUT_FEEDBACK, amplifying)
+        write_text(
+            design, re.sub(r"(?m)^# (\[feedback\] |io_delay\w+ = \S+ )", r"\1  ", amplifying)
+        )
     one_ear(earsmith.Design.load(design), ear)  # A design for both is refused before any work.
     side = ("--ear", ear) if ear else ()
     if not clip.exists():
@@ -50,14 +55,20 @@ def demo(
     scenes = ", ".join(f"{label} from {float(start):.0f} s" for start, _, label in truth)
     print(f"The clip is synthetic: {scenes}.")
 
-    def show(*arguments: object) -> None:
-        print(f"\n$ earsmith {shlex.join(map(str, [*arguments, '-d', design]))}", flush=True)
+    def show(*arguments: object, of: Path = design) -> None:
+        print(f"\n$ earsmith {shlex.join(map(str, [*arguments, '-d', of]))}", flush=True)
 
+    def design_for(target: str) -> Path:
+        return without_feedback if target in written_in("assembly") else design
+
+    without_feedback = folder / _WITHOUT_FEEDBACK
+    without_feedback = without_feedback if without_feedback.exists() else design
     show("run", clip)
     emulate.run([str(clip)], design)
-    assembled = written_in("assembly")[0]  # which is given the C as well
-    show("generate", "--target", assembled, "-o", folder / "firmware", *side)
-    firmware.generate(folder / "firmware", assembled, design, ear=ear)
+    assembled = written_in("assembly")[0]
+    for target, name in ("portable", "firmware"), (assembled, f"firmware-{assembled}"):
+        show("generate", "--target", target, "-o", folder / name, *side, of=design_for(target))
+        firmware.generate(folder / name, target, design_for(target), ear=ear)
     left_out: dict[str, str] = {}
     if missing_tools():
         left_out |= dict.fromkeys(emulated_by("Hatari"), f"it needs two programs: {INSTALL_LINE}")
@@ -66,13 +77,18 @@ def demo(
     chips = [chip for chip in TARGETS if chip not in left_out]
     checks = Checks(CHECKED_S)
     for target in ("host", *chips):
-        show("verify", excerpt, "--target", target)
-        checks.verifications[target] = earsmith.verify(excerpt, design, target=target)
+        own = design_for(target)
+        show("verify", excerpt, "--target", target, of=own)
+        checks.verifications[target] = earsmith.verify(excerpt, own, target=target)
         print(checks.verifications[target])
     for target in (chip for chip in chips if chip in earsmith.Design.load(design).settings.budget):
-        show("budget", excerpt, "--target", target, *side)
-        checks.budgets[target] = costs = earsmith.budget(excerpt, design, target=target, ear=ear)
+        own = design_for(target)
+        show("budget", excerpt, "--target", target, *side, of=own)
+        checks.budgets[target] = costs = earsmith.budget(excerpt, own, target=target, ear=ear)
         firmware.print_budget(costs, stages=False)
+    for target in (chip for chip in chips if design_for(chip) != design):
+        left_out[target] = f"it has no assembly for [feedback], and ran {_WITHOUT_FEEDBACK} instead"
+        checks.budgets.pop(target, None)
     checks.verifications |= left_out
     show("report", clip, "-o", folder / "report.html", *side)
     analysis.save_report(

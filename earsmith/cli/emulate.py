@@ -11,6 +11,7 @@ import earsmith
 from earsmith.cli.common import (
     ChannelOption,
     DesignOption,
+    FeedbackPathOption,
     JsonOption,
     PlotOption,
     note,
@@ -85,6 +86,7 @@ def run(
     plot: PlotOption = None,
     as_json: JsonOption = False,
     channel: ChannelOption = None,
+    feedback_path: FeedbackPathOption = None,
 ) -> None:
     """Run the firmware on recordings, and print what it decides.
 
@@ -103,6 +105,11 @@ def run(
             raise EarsmithError(
                 "--plot draws the design's own fitting and words, so it cannot take --fitting or "
                 "--load; put the listener's audiogram and words in the design"
+            )
+        if feedback_path:
+            raise EarsmithError(
+                "--plot draws the open loop, so it cannot take --feedback-path; write the output "
+                "with -o, and give that to `earsmith analyze`"
             )
         check_outputs([plot, output, labels], [*audio, *loaded.files])
         _draw(audio[0], loaded, channel, plot)
@@ -124,6 +131,7 @@ def run(
                 channel=channel,
                 fitting=fitting,
                 load=load or (),
+                feedback_path=feedback_path,
                 output=output,
                 labels=labels,
                 on_event=(lambda event: None) if as_json else show,

@@ -10,6 +10,7 @@ import earsmith
 from earsmith.cli.common import (
     DateOption,
     DesignOption,
+    FeedbackPathOption,
     JsonOption,
     PersonOption,
     note,
@@ -49,9 +50,11 @@ def fit(
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the gains, as PNG, SVG or PDF.")] = None,
     as_json: JsonOption = False,
+    feedback_path: FeedbackPathOption = None,
 ) -> None:
     """Fit the AGC to a listener, and compare the gain it gives with the target."""
     from earsmith.blocks.agc.pair import PairFit
+    from earsmith.blocks.feedback.stable_gain_plot import add_stable_gains
     from earsmith.io.files import check_outputs
     from earsmith.io.plotting import figure_format, save_figure
 
@@ -62,19 +65,31 @@ def fit(
         ears, images = result.ears, result.paths(output) if output else []
     else:
         ears, images = {"": result}, [output] if output else []
-    check_outputs([*images, plot], result.inputs)
+    check_outputs([*images, plot], [*result.inputs, *filter(None, [feedback_path])])
     if plot:
         figure_format(plot)
+    stable = {}
+    if feedback_path:
+        stable = {side: earsmith.stable_gain(feedback_path, x.design) for side, x in ears.items()}
     if output:
         result.save(output)
     if plot:
-        save_figure(result.figure(), plot)
+        figure = result.figure()
+        if stable:
+            add_stable_gains(figure, list(stable.values()))
+        save_figure(figure, plot)
     if as_json:
-        print(json.dumps(result.to_json()))
+        record = result.to_json()
+        for side, limits in stable.items():
+            (record[side] if side else record)["stable_gain"] = limits.to_json()
+        print(json.dumps(record))
     else:
         for side, each in ears.items():
             print(f"The {side} ear\n\n" if side else "", end="")
             _print_ear(each)
+            if stable:
+                lines = stable[side].summary(each.frequencies_hz, each.achieved_db)
+                print(f"\nWith the feedback of {feedback_path}:", *lines, sep="\n  ", end="\n\n")
             print("\n" if side else "", end="")
         _print_delay(each.delay_ms)
     if len(images) > 1:

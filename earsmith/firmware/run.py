@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from earsmith.blocks.feedback.path import close_loop
+from earsmith.blocks.feedback.path_file import PathSource, read_path
 from earsmith.blocks.spectra.estimates import SceneSpectra, read_spectra
 from earsmith.codegen.engines import open_engine
 from earsmith.codegen.engines.base import Engine, Event
@@ -86,6 +88,7 @@ def run(
     channel: int | None = None,
     fitting: StrPath | IntArray | None = None,
     load: Loadable | Sequence[Loadable] = (),
+    feedback_path: PathSource | None = None,
     output: StrPath | None = None,
     labels: StrPath | None = None,
     keep_audio: bool = False,
@@ -110,6 +113,8 @@ def run(
         load: Fittings and keywords to load before the audio: files of any kind that `fit` or
             `enroll` writes, the words of images, or `KeywordModel`s. A fitting goes to the ear
             that it names, or to both.
+        feedback_path: An impulse response, through which each ear's output comes back to its
+            input: an audio file, or a CSV file or an array at the design's rate.
         output: A file to write the processed audio to.
         labels: A file to write the events to, as an Audacity label track.
         keep_audio: Put the processed audio into the result too.
@@ -125,9 +130,13 @@ def run(
     stream = kind(audio, rate_hz, source_rate_hz=sample_rate_hz, channel=channel)
     loads: list[Loadable] = [] if fitting is None else [fitting]
     loads += load if isinstance(load, Sequence) and not isinstance(load, str) else [load]
-    inputs = [*design.files, *(x for x in (audio, *loads) if isinstance(x, str | PathLike))]
+    given = audio, *loads, feedback_path
+    inputs = [*design.files, *(x for x in given if isinstance(x, str | PathLike))]
     check_outputs([output, labels], inputs)
+    path = None if feedback_path is None else read_path(feedback_path, rate_hz)
     engines = _power_on(engine, design)
+    if path:
+        engines = {side: close_loop(each, design, path) for side, each in engines.items()}
     load_into(engines, design, loads)
 
     events: list[Event] = []

@@ -21,7 +21,7 @@ from earsmith.fixedpoint.stages.whitening import Whitening
 
 _FIRST_GAIN_DB = 30  # what the aid is taken to give until it has heard a sound
 _OVER_NOISE_DB = 10  # whitened noise is 4 dB stronger, and sound must stand out from it
-_SUSPECT_DB_SPL, _LOUD_DB_SPL = 80, 95
+_SUSPECT_DB_SPL, _LOUD_DB_SPL = 85, 95
 _PREDICTING = Schedule(4, 0)  # ticks on which the classifiers have little to do
 
 
@@ -42,22 +42,23 @@ def steering_stages(
         "feedback_whitening", canceller.value, canceller.played, predictor.filter_q9
     )
     suspect_q8, loud_q8 = (
-        _level_q8(db_spl - output_db_spl, howl_guard.OUTPUT_SAMPLES)
+        _level_q8(db_spl - output_db_spl, howl_guard.LEVEL_SAMPLES)
         for db_spl in (_SUSPECT_DB_SPL, _LOUD_DB_SPL)
     )
     guard = HowlGuard(
-        "feedback_guard", audio, canceller, predictor.tonality_q8, suspect_q8, loud_q8
+        "feedback_guard", audio, canceller.last_output, predictor.tonality_q8, suspect_q8, loud_q8
     )
     control = StepControl(
         "feedback_step",
         whitening,
         predictor,
         shifting,
-        guard.is_loud,
+        guard.may_howl,
         _level_q8(device.noise_db_spl + _OVER_NOISE_DB - input_db_spl, TICK_SAMPLES),
         int(gain_q8(_FIRST_GAIN_DB + input_db_spl - output_db_spl)),
     )
     adaptation = Adaptation("feedback_model", whitening, control)
+    predictor.connect(whitening.reference)
     canceller.connect(adaptation.taps, adaptation.shift)
     return [predictor, whitening, guard, control, adaptation], guard.value
 

@@ -4,7 +4,7 @@ Successive gradients agree only while the model is wrong. So the step grows with
 the power of their mean over the mean of their power. It is small once the path is known, and large
 within a few ticks of a change.
 
-A path's tail is weak, and learns from only a half or a quarter of each tick. That is both a
+A path's tail is weak, and learns from only a half or a quarter of the samples. That is both a
 smaller step and less work.
 """
 
@@ -19,10 +19,10 @@ from earsmith.fixedpoint.stage import Stage, State
 from earsmith.fixedpoint.stages.canceller import REACH, TAPS
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
 from earsmith.fixedpoint.stages.step_control import StepControl
-from earsmith.fixedpoint.stages.whitening import Whitening
+from earsmith.fixedpoint.stages.whitening import LEARNED, Whitening
 
-HEAD = 32  # the taps of the shortest lags, which hold most of a path
-PARTS = (0, 16, 16), (16, 16, 32), (TAPS - HEAD, HEAD, TICK_SAMPLES)  # first tap, taps, samples
+HEAD = 30  # the taps of the shortest lags, which hold most of a path
+PARTS = (0, 6, 12), (6, 18, 24), (TAPS - HEAD, HEAD, LEARNED)  # first tap, taps, samples
 WEIGHT_BITS, MOST_WEIGHT_Q24 = 24, 2**28 - 1
 MOST_GRADIENT_Q14 = 4095
 MEAN_SHIFT, POWER_SHIFT = 6, 4  # over 256 and 64 ms
@@ -39,7 +39,7 @@ class Adaptation(Stage):
 
     def __init__(self, name: str, whitening: Whitening, control: StepControl) -> None:
         super().__init__(name)
-        self.input("error", whitening.error, TICK_SAMPLES)
+        self.input("error", whitening.error, LEARNED)
         self.input("reference", whitening.reference, REACH)
         self.input("exponent", whitening.exponent, 1)
         self.input("gain_q10", control.gain_q10, 1)
@@ -124,9 +124,9 @@ def _adapt(
         scale_q8 = 2 * divisors_q8[step, 0] - 256 * (exponents[step, 0] + _GRADIENT_BITS)
         dropped = clamp((scale_q8 - gain_q8) >> 8, 1, 30)
         for first, count, samples in PARTS:
-            start, sums = TICK_SAMPLES - samples, gradient[first : first + count]
-            half = 1 << (dropped - 1)
-            correlate(sums, half, errors[step, start:], references[step, first + start :])
+            error, start = errors[step, LEARNED - samples :], first + TICK_SAMPLES - samples
+            sums = gradient[first : first + count]
+            correlate(sums, 1 << (dropped - 1), error, references[step, start:])
         for j in range(TAPS):
             gradient[j] = clamp(gradient[j] >> dropped, -MOST_GRADIENT_Q14 - 1, MOST_GRADIENT_Q14)
 

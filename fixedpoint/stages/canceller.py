@@ -13,7 +13,7 @@ from earsmith.fixedpoint.ops import clamp
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Stage, State
 
-TAPS = 64
+TAPS = 54
 REACH = TAPS - 1 + TICK_SAMPLES  # the outputs that one tick's feedback comes from
 
 
@@ -26,8 +26,8 @@ class Canceller(Stage):
         self, name: str, microphone: Field, last_output: Field, io_delay_samples: int
     ) -> None:
         super().__init__(name)
-        self.microphone = self.input("microphone", microphone, TICK_SAMPLES)
-        self.input("last_output", last_output, TICK_SAMPLES)
+        self.input("microphone", microphone, TICK_SAMPLES)
+        self.last_output = self.input("last_output", last_output, TICK_SAMPLES)
         self.length = TAPS
         self.played = self.output(
             "played",

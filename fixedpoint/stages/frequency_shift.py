@@ -24,6 +24,7 @@ DELAY_SAMPLES = 3  # the group delay at 2 kHz
 # down up to 500 Hz and from 1 kHz on. The Hilbert pair leaves the other sideband 34 dB down.
 SHARP_Q7, GENTLE_Q7, MIDDLE_Q7 = (-233, 115), -96, (-207, 88)
 IN_PHASE_Q7, QUADRATURE_Q7 = -32, -93  # a2; their a1 is 0
+assert (GENTLE_Q7, IN_PHASE_Q7) == (-96, -32), "these two are shifts, here and in the C"
 _KEPT = 3  # of each band: the lower is delayed by as much as the in-phase filter delays the upper
 
 
@@ -36,8 +37,7 @@ class FrequencyShift(Stage):
         super().__init__(name)
         self.input("audio", audio, TICK_SAMPLES)
         self.input("shifting", shifting, 1)
-        self.sharp_q7, self.gentle_q7, self.middle_q7 = SHARP_Q7, GENTLE_Q7, MIDDLE_Q7
-        self.in_phase_q7, self.quadrature_q7 = IN_PHASE_Q7, QUADRATURE_Q7
+        self.sharp_q7, self.middle_q7, self.quadrature_q7 = SHARP_Q7, MIDDLE_Q7, QUADRATURE_Q7
         turns = np.exp(2j * np.pi * np.arange(TURN_TICKS + 1) / TURN_TICKS)
         self.turns_q10 = self.table(
             "turns_q10",
@@ -48,17 +48,21 @@ class FrequencyShift(Stage):
         most = _prove_sums(name)
         q5, q2 = (-most << 5, most << 5), (-most << 2, most << 2)
         self.phase = self.state("phase", None, (0, TURN_TICKS - 1), "ticks into the turn")
-        self.crossover_q5 = self.state("crossover_q5", 7, q5, "the crossover's delays")
-        self.low_q2 = self.state("low_q2", _KEPT, q2, "the latest of the lower band, doubled")
+        self.sharp = self.state("sharp", 4, q5, "a filter's last two inputs, and outputs in Q5")
+        self.middle = self.state("middle", 4, q5, "the same of the other branch")
+        self.gentle_q5 = self.state("gentle_q5", None, q5, "the first-order filter's last output")
+        self.low_q5 = self.state("low_q5", _KEPT, q5, "the latest of the lower band, doubled")
         self.high_q2 = self.state("high_q2", _KEPT, q2, "the latest of the upper band, doubled")
-        self.pair_q2 = self.state("pair_q2", 4, q2, "the Hilbert pair's latest outputs")
+        self.pair_q2 = self.state("pair_q2", 4, q2, "the Hilbert pair's last two outputs")
         self.value = self.output_like("value", audio, "the shifted audio", saturates=True)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         audio, shifting = inputs
         result, turns = self.value.rows(len(audio)), self.turns_q10.values
-        phase, crossover, low, high, pair = (state[field] for field in self.state_fields)
-        _shift(audio, shifting, turns, phase, crossover, low, high, pair, result)
+        phase, sharp, middle, gentle, low, high, pair = (
+            state[field] for field in self.state_fields
+        )
+        _shift(audio, shifting, turns, phase, (sharp, middle, gentle), low, high, pair, result)
         return [result]
 
 
@@ -97,22 +101,11 @@ def _prove_sums(name: str) -> int:
 
 
 @operator
-def _second_order(a_q7: tuple[int, int], x: int, x1: int, x2: int, y1: int, y2: int) -> int:
-    return x2 + ((a_q7[0] * (x1 - y1) + a_q7[1] * (x - y2)) >> 7)
-
-
-@operator
-def _split(audio: IntArray, delays_q5: IntArray, low_q2: IntArray, high_q2: IntArray) -> None:
-    x1, x2, sharp1, sharp2, gentle, middle1, middle2 = delays_q5.astype(np.int64)
-    for n in range(TICK_SAMPLES):
-        x = audio[n] * 32
-        sharp = _second_order(SHARP_Q7, x, x1, x2, sharp1, sharp2)
-        middle = _second_order(MIDDLE_Q7, x, x1, x2, middle1, middle2)
-        gentle = sharp1 + ((GENTLE_Q7 * (sharp - gentle)) >> 7)
-        low_q2[n], high_q2[n] = (gentle + middle) >> 3, (gentle - middle) >> 3
-        x1, x2, sharp1, sharp2, middle1, middle2 = x, x1, sharp, sharp1, middle, middle1
-    for n, value in enumerate((x1, x2, sharp1, sharp2, gentle, middle1, middle2)):
-        delays_q5[n] = value
+def _all_pass_q5(a_q7: tuple[int, int], x: int, delays: IntArray) -> int:
+    x1, x2, y1_q5, y2_q5 = delays[0], delays[1], delays[2], delays[3]
+    y_q5 = 32 * x2 + ((a_q7[0] * (32 * x1 - y1_q5) + a_q7[1] * (32 * x - y2_q5)) >> 7)
+    delays[0], delays[1], delays[2], delays[3] = x, x1, y_q5, y1_q5
+    return int(y_q5)
 
 
 @kernel
@@ -121,26 +114,32 @@ def _shift(
     shifting: IntArray,
     turns_q10: IntArray,
     phase: IntArray,
-    crossover_q5: IntArray,
-    low_q2: IntArray,
+    crossover: tuple[IntArray, IntArray, IntArray],
+    low_q5: IntArray,
     high_q2: IntArray,
     pair_q2: IntArray,
     result: IntArray,
 ) -> None:
+    sharp, middle, gentle_q5 = crossover
     low, high = np.empty(_KEPT + TICK_SAMPLES, np.int64), np.empty(_KEPT + TICK_SAMPLES, np.int64)
     for step in range(len(audio)):
-        low[:_KEPT], high[:_KEPT] = low_q2, high_q2
-        _split(audio[step], crossover_q5, low[_KEPT:], high[_KEPT:])
-        low_q2[:], high_q2[:] = low[TICK_SAMPLES:], high[TICK_SAMPLES:]
+        low[:_KEPT], high[:_KEPT] = low_q5, high_q2
+        for n in range(TICK_SAMPLES):
+            gap_q5 = gentle_q5[0] - _all_pass_q5(SHARP_Q7, audio[step, n], sharp)
+            gentle_q5[0] = sharp[3] + gap_q5 - (gap_q5 >> 2)
+            middle_q5 = _all_pass_q5(MIDDLE_Q7, audio[step, n], middle)
+            low[_KEPT + n] = gentle_q5[0] + middle_q5
+            high[_KEPT + n] = (gentle_q5[0] - middle_q5) >> 3
+        low_q5[:], high_q2[:] = low[TICK_SAMPLES:], high[TICK_SAMPLES:]
+
         end = phase[0] + 1 if phase[0] or shifting[step, 0] else 0
         first, last = turns_q10[phase[0]], turns_q10[end]
         phase[0] = end % TURN_TICKS
-        i1, i2, q1, q2 = pair_q2.astype(np.int64)
         for n in range(TICK_SAMPLES):
-            i1, i2 = high[n + 1] + ((IN_PHASE_Q7 * (high[n + 3] - i2)) >> 7), i1
-            q1, q2 = high[n] + ((QUADRATURE_Q7 * (high[n + 2] - q2)) >> 7), q1
+            i, q = 2 * (n & 1), 2 * (n & 1) + 1
+            pair_q2[i] = high[n + 1] + ((pair_q2[i] - high[n + 3]) >> 2)
+            pair_q2[q] = high[n] + ((QUADRATURE_Q7 * (high[n + 2] - pair_q2[q])) >> 7)
             cosine_q10 = first[0] + ((n * (last[0] - first[0])) >> 6)
             sine_q10 = first[1] + ((n * (last[1] - first[1])) >> 6)
-            sum_q13 = (low[n] + 4) * 1024 + cosine_q10 * i1 - sine_q10 * q1
+            sum_q13 = (low[n] + 32) * 128 + cosine_q10 * pair_q2[i] - sine_q10 * pair_q2[q]
             result[step, n] = clamp(sum_q13 >> 13, -32768, 32767)
-        pair_q2[0], pair_q2[1], pair_q2[2], pair_q2[3] = i1, i2, q1, q2

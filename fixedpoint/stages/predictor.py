@@ -4,8 +4,10 @@ Sound that resembles its own past looks like feedback, and would bias the cancel
 canceller's signals are whitened first: the prediction-error method (Spriet et al. 2005).
 
 The predictor is fitted to the first difference of a windowed tick. Each tick counts about the same,
-however loud. The filter then gets that difference and one more, over two samples, which keeps the
-canceller from learning in the bass, where nothing is shifted, and at the top, where nothing plays.
+however loud. A difference over two samples then keeps the canceller from learning at either end of
+the band, and a tilt decides how much it learns in the bass. With flat gain it must learn little
+there, where nothing is shifted. With gain that rises steeply it would learn only in the treble. So
+the tilt falls while the whitened output crosses zero more often than a tone of 4.4 kHz would.
 """
 
 import numpy as np
@@ -15,6 +17,7 @@ from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import bit_length, clamp, log2_q8
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
+from earsmith.fixedpoint.shapes import ANY
 from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
 
@@ -24,6 +27,8 @@ LAG_BITS = 13  # of one tick's autocorrelation; with the halved past it has one 
 FLOOR_SHIFT = 7  # white noise 21 dB down is assumed, so that a howl is not whitened away
 MOST_Q12 = 2**14 - 1  # for a coefficient
 MOST_MAGNITUDE_Q9 = 4 * (512 + ORDER * 2048)  # of the filter: the differences have four unit taps
+COUNTED, EVEN_CROSSINGS = 32, 17  # pairs of samples; with more crossings the tilt falls
+FULL_TILT_Q7, MOST_TILT_Q7 = 128, 144  # a first difference, and room for chance to move in
 BASS_Q4 = 15  # cos(2 pi 900 Hz / 16 kHz): the first lag of a tone that the shift leaves alone
 
 
@@ -36,6 +41,7 @@ class Predictor(Stage):
         super().__init__(name, schedule)
         self.input("audio", audio, TICK_SAMPLES)
         self.order, self.lag_bits, self.floor_shift = ORDER, LAG_BITS, FLOOR_SHIFT
+        self.counted, self.even_crossings = COUNTED, EVEN_CROSSINGS
         self.most_q12, self.bass_q4 = MOST_Q12, BASS_Q4
         self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
         n = np.arange(1, TICK_SAMPLES)
@@ -45,6 +51,9 @@ class Predictor(Stage):
         top = 2 << LAG_BITS
         require_fit(f"a sum in {name}", 0, ORDER * (MOST_Q12 + 1) * top, ACCUMULATOR_BITS)
         self.lags = self.state("lags", ORDER + 1, (-top, top), "the smoothed autocorrelation")
+        self.tilt_q7 = self.state(
+            "tilt_q7", None, (0, MOST_TILT_Q7), "the zero that lowers the bass", MOST_TILT_Q7
+        )
         self.filter_q9 = self.output(
             "filter_q9", FILTER_TAPS, (-8192, 8192), "the whitening filter, longest lag first"
         )
@@ -55,10 +64,16 @@ class Predictor(Stage):
             "is_bass", None, (0, 1), "1 if the sound lies below the shifted band"
         )
 
+    def connect(self, reference: Field) -> None:
+        """The output as `Whitening` has filtered it, which is a tick old here."""
+        self.input("reference", reference, ANY)
+
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        filters, tonalities, bass = (field.rows(len(inputs[0])) for field in self.outputs)
+        audio, references = inputs
+        filters, tonalities, bass = (field.rows(len(audio)) for field in self.outputs)
         tables = self.window_q8.values, self.fractions_q8.values
-        _predict(inputs[0], *tables, state[self.lags], filters, tonalities, bass)
+        lags, tilt = state[self.lags], state[self.tilt_q7]
+        _predict(audio, references, *tables, lags, tilt, filters, tonalities, bass)
         return [filters, tonalities, bass]
 
 
@@ -97,9 +112,11 @@ def _levinson(lags: IntArray, error: int, a_q12: IntArray) -> int:
 @kernel
 def _predict(
     audio: IntArray,
+    references: IntArray,
     window_q8: IntArray,
     fractions_q8: IntArray,
     lags: IntArray,
+    tilt_q7: IntArray,
     filters_q9: IntArray,
     tonalities_q8: IntArray,
     is_bass: IntArray,
@@ -113,7 +130,12 @@ def _predict(
         is_bass[step, 0] = 16 * lags[1] > BASS_Q4 * lags[0]
         for j in range(FILTER_TAPS):
             a[j] = (a[j] + 4) >> 3
-        for lag in range(1, 3):
-            for j in range(FILTER_TAPS - 1, lag - 1, -1):
-                a[j] -= a[j - lag]
+        crossings = 0
+        for n in range(COUNTED):
+            crossings += references[step, n] * references[step, n + 1] < 0
+        tilt_q7[0] = clamp(tilt_q7[0] + (-1 if crossings > EVEN_CROSSINGS else 1), 0, MOST_TILT_Q7)
+        for j in range(FILTER_TAPS - 1, 0, -1):
+            a[j] -= (a[j - 1] * min(tilt_q7[0], FULL_TILT_Q7)) >> 7
+        for j in range(FILTER_TAPS - 1, 1, -1):
+            a[j] -= a[j - 2]
         filters_q9[step] = a[::-1]

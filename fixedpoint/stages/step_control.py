@@ -9,7 +9,7 @@ In a howl the limiter or the guard takes much of that gain away, and learning wo
 it is needed most. So while the output is loud, a boost of the step gets back what the divisor took.
 
 A tone that is not shifted cannot be told from its own feedback, and would be cancelled. Such a
-tone holds the step back, unless the output is so loud that it is more likely a howl.
+tone holds the step back, unless it is above the bass and so loud that it is more likely a howl.
 """
 
 from earsmith.fixedpoint.formats import IntArray
@@ -26,6 +26,7 @@ PEAK_FALL_Q8 = 96  # the error's level is held while its sound comes round to th
 PLAYING_Q8 = 6 * 256  # the level of a reference of one LSB
 ERROR_WEIGHT_Q8 = 128  # twice the power
 USUAL_EXCESS_Q8, MOST_URGENCY_Q8 = 256, 1536  # of the divisor over the reference: 3, 18 dB
+UNSHIFTED_URGENCY_Q8 = -1024  # without the shift, music's gradients agree too
 TONAL_Q8 = 384  # a prediction gain of 4.5 dB, which most speech stays under
 
 
@@ -42,7 +43,7 @@ class StepControl(Stage):
         whitening: Whitening,
         predictor: Predictor,
         shifting: Field,
-        is_loud: Field,
+        may_howl: Field,
         quiet_q8: int,
         first_gain_q8: int,
     ) -> None:
@@ -52,7 +53,7 @@ class StepControl(Stage):
         tonality_q8 = self.input("tonality_q8", predictor.tonality_q8, 1)
         self.input("is_bass", predictor.is_bass, 1)
         self.input("shifting", shifting, 1)
-        self.input("is_loud", is_loud, 1)
+        self.input("may_howl", may_howl, 1)
         self.quiet_q8, self.playing_q8, self.peak_fall_q8 = quiet_q8, PLAYING_Q8, PEAK_FALL_Q8
         self.rise_q10, self.fall_q10, self.settling_step_q10 = RISE_Q10, FALL_Q10, SETTLING_STEP_Q10
         self.error_weight_q8, self.tonal_q8 = ERROR_WEIGHT_Q8, TONAL_Q8
@@ -74,22 +75,25 @@ class StepControl(Stage):
             min(max(4 * first_gain_q8, LEAST_GAIN_Q10), MOST_GAIN_Q10),
         )
         self.divisor_q8 = self.output(
-            "divisor_q8", None, (0, 40 * 256), "the level by whose square the gradient is divided"
+            "divisor_q8", None, (0, 42 * 256), "the level by whose square the gradient is divided"
         )
         self.urgency_q8 = self.output(
-            "urgency_q8", None, (0, MOST_URGENCY_Q8), "log2 of what a boost is multiplied by"
+            "urgency_q8",
+            None,
+            (UNSHIFTED_URGENCY_Q8, MOST_URGENCY_Q8),
+            "log2 of what a boost is multiplied by",
         )
         self.restraint_q8 = self.output(
-            "restraint_q8", None, (0, 2 * tonality_q8.high), "log2 of what the step is divided by"
+            "restraint_q8", None, (0, 3 * tonality_q8.high), "log2 of what the step is divided by"
         )
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
-        errors, references, tonalities, is_bass, shifting, is_loud = inputs
+        errors, references, tonalities, is_bass, shifting, may_howl = inputs
         gains, divisors, urgencies, restraints = (field.rows(len(errors)) for field in self.outputs)
         memory = state[self.peak_q8], state[self.settling], state[self.gain_q10][0]
-        _divisors(errors, references, self.quiet_q8, *memory, gains, divisors)
-        _urgencies(divisors, references, is_loud, urgencies)
-        _restraints(tonalities, is_bass, shifting, is_loud, restraints)
+        _divisors(errors, references, may_howl, self.quiet_q8, *memory, gains, divisors)
+        _urgencies(divisors, references, shifting, may_howl, urgencies)
+        _restraints(tonalities, is_bass, shifting, may_howl, restraints)
         return [gains, divisors, urgencies, restraints]
 
 
@@ -97,6 +101,7 @@ class StepControl(Stage):
 def _divisors(
     errors_q8: IntArray,
     references_q8: IntArray,
+    may_howl: IntArray,
     quiet_q8: int,
     peak_q8: IntArray,
     settling: IntArray,
@@ -111,7 +116,7 @@ def _divisors(
             haste_q10 = SETTLING_STEP_Q10 if settling[0] else 0
             if reference_q8 - peak_q8[0] > gain_q10 >> 2:
                 gain_q10 += RISE_Q10 + 2 * haste_q10
-            else:
+            elif settling[0] or not may_howl[step, 0]:
                 gain_q10 -= FALL_Q10 + haste_q10
             gain_q10 = clamp(gain_q10, LEAST_GAIN_Q10, MOST_GAIN_Q10)
             settling[0] = max(settling[0] - 1, 0)
@@ -124,11 +129,18 @@ def _divisors(
 
 @kernel
 def _urgencies(
-    divisors_q8: IntArray, references_q8: IntArray, is_loud: IntArray, urgencies_q8: IntArray
+    divisors_q8: IntArray,
+    references_q8: IntArray,
+    shifting: IntArray,
+    may_howl: IntArray,
+    urgencies_q8: IntArray,
 ) -> None:
     for step in range(len(divisors_q8)):
         excess_q8 = 2 * (divisors_q8[step, 0] - references_q8[step, 0]) - USUAL_EXCESS_Q8
-        urgencies_q8[step, 0] = clamp(excess_q8, 0, MOST_URGENCY_Q8) if is_loud[step, 0] else 0
+        if may_howl[step, 0]:
+            urgencies_q8[step, 0] = clamp(excess_q8, 0, MOST_URGENCY_Q8)
+        else:
+            urgencies_q8[step, 0] = 0 if shifting[step, 0] else UNSHIFTED_URGENCY_Q8
 
 
 @kernel
@@ -136,9 +148,9 @@ def _restraints(
     tonalities_q8: IntArray,
     is_bass: IntArray,
     shifting: IntArray,
-    is_loud: IntArray,
+    may_howl: IntArray,
     restraints_q8: IntArray,
 ) -> None:
     for step in range(len(tonalities_q8)):
-        is_exposed = is_bass[step, 0] or not (shifting[step, 0] or is_loud[step, 0])
-        restraints_q8[step, 0] = 2 * max(tonalities_q8[step, 0] - TONAL_Q8, 0) if is_exposed else 0
+        is_exposed = is_bass[step, 0] or not (shifting[step, 0] or may_howl[step, 0])
+        restraints_q8[step, 0] = 3 * max(tonalities_q8[step, 0] - TONAL_Q8, 0) if is_exposed else 0

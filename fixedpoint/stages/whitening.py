@@ -19,6 +19,9 @@ from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
 from earsmith.fixedpoint.stages.predictor import FILTER_TAPS, MOST_MAGNITUDE_Q9
 
 LEAST_MAGNITUDE = 16  # what rounding leaves in a tick
+LEARNED = 48  # the latest samples of a tick; the canceller does not learn from the others
+WHOLE_TICK_Q8 = 106  # log2(64 / 48), which puts the error's level on the reference's scale
+_METERED = TICK_SAMPLES // 4  # of the reference, in this tick and the last; each counts twice
 _KEPT = FILTER_TAPS - 1
 
 
@@ -36,16 +39,16 @@ class Whitening(Stage):
         require_fit(f"a sum in {name}", -most, most, ACCUMULATOR_BITS)
         self.least_magnitude, word = LEAST_MAGNITUDE, (-32768, 32767)
         self.fractions_q8 = self.share(FRACTIONS_Q8, (64,))
-        self.history = self.state("history", _KEPT, word, "the latest samples of the audio")
+        self.whole_tick_q8 = WHOLE_TICK_Q8
         self.last_magnitude = self.state(
-            "last_magnitude", None, (0, TICK_SAMPLES << 15), "of the last tick's reference"
+            "last_magnitude", None, (0, TICK_SAMPLES << 14), "the last tick's share of the level"
         )
         self.reference = self.output("reference", REACH, word, "the whitened output being heard")
         self.error = self.output(
-            "error", TICK_SAMPLES, word, "the whitened audio, scaled for summing", scratch=True
+            "error", LEARNED, word, "the whitened audio, scaled for summing", scratch=True
         )
         self.exponent = self.output("exponent", None, (-3, 13), "the scale of the error")
-        self.error_q8 = self.output("error_q8", None, (0, 28 * 256), "the error's true level")
+        self.error_q8 = self.output("error_q8", None, (0, 29 * 256), "the error's true level")
         self.reference_q8 = self.output(
             "reference_q8", None, (0, 22 * 256), "the reference's level over two ticks"
         )
@@ -56,7 +59,7 @@ class Whitening(Stage):
             field.rows(len(audio)) for field in self.outputs
         ]
         fractions, line = self.fractions_q8.values, state[self.reference].copy()
-        _whiten_error(audio, filters, fractions, state[self.history], errors, exponents, errors_q8)
+        _whiten_error(audio, filters, fractions, errors, exponents, errors_q8)
         last = state[self.last_magnitude]
         _whiten_reference(played, filters, fractions, line, last, references, references_q8)
         return results
@@ -67,25 +70,21 @@ def _whiten_error(
     audio: IntArray,
     filters_q9: IntArray,
     fractions_q8: IntArray,
-    history: IntArray,
     errors: IntArray,
     exponents: IntArray,
     levels_q8: IntArray,
 ) -> None:
-    line, sums_q9 = np.zeros(_KEPT + TICK_SAMPLES, np.int32), np.empty(TICK_SAMPLES, np.int64)
-    line[TICK_SAMPLES:] = history
+    sums_q9 = np.empty(LEARNED, np.int64)
     for step in range(len(audio)):
-        push(line, audio[step])
-        correlate(sums_q9, 0, filters_q9[step], line)
+        correlate(sums_q9, 0, filters_q9[step], audio[step, TICK_SAMPLES - LEARNED - _KEPT :])
         magnitude_q3 = LEAST_MAGNITUDE << 3  # more than the floors below lose
-        for n in range(TICK_SAMPLES):
+        for n in range(LEARNED):
             magnitude_q3 += abs(sums_q9[n]) >> 6
         dropped = excess_bits(magnitude_q3)
-        for n in range(TICK_SAMPLES):
+        for n in range(LEARNED):
             errors[step, n] = sums_q9[n] >> (dropped + 6)
         exponents[step, 0] = dropped - 3
-        levels_q8[step, 0] = log2_q8(magnitude_q3, fractions_q8) - 3 * 256
-    history[:] = line[TICK_SAMPLES:]
+        levels_q8[step, 0] = log2_q8(magnitude_q3, fractions_q8) - 3 * 256 + WHOLE_TICK_Q8
 
 
 @kernel
@@ -104,9 +103,10 @@ def _whiten_reference(
         magnitude = 0
         for n in range(TICK_SAMPLES):
             new[n] = clamp(new[n] >> 9, -32768, 32767)
+        for n in range(TICK_SAMPLES - _METERED, TICK_SAMPLES):
             magnitude += abs(new[n])
+        magnitude *= 2
         push(line, new)
         references[step] = line
-        mean = (magnitude + last_magnitude[0]) >> 1
-        levels_q8[step, 0] = log2_q8(mean + LEAST_MAGNITUDE, fractions_q8)
+        levels_q8[step, 0] = log2_q8(magnitude + last_magnitude[0] + LEAST_MAGNITUDE, fractions_q8)
         last_magnitude[0] = magnitude

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -39,6 +40,20 @@ CASES = {
     "byte_layer": (
         {"sources": [FOUR], "weights_q6": ones(2, 4), "biases_q10": ones(2), "most_q10": 9},
         {"weights_q6": [0, 1], "biases_q10": [0]},
+    ),
+    "canceller": (
+        {"microphone": TICK, "last_output": TICK, "io_delay_samples": 3},
+        {"microphone": [0], "last_output": [0]},
+    ),
+    "frequency_shift": ({"audio": TICK, "shifting": FLAG}, {"audio": [0], "shifting": [0]}),
+    "howl_guard": (
+        {"audio": TICK, "last_output": TICK, "tonality_q8": FLAG, "suspect_q8": 0, "loud_q8": 0},
+        {"audio": [0], "last_output": [0], "tonality_q8": [0]},
+    ),
+    "predictor": ({"audio": TICK}, {"audio": [0]}),
+    "whitening": (
+        {"audio": TICK, "played": signal(117, -9, 9), "filter_q9": signal(10, -9, 9)},
+        {"audio": [0], "filter_q9": [0]},
     ),
     "centroid": ({"levels_q8": FOUR, "edges": np.arange(5)}, {"levels_q8": [0], "edges": [0]}),
     "channels": (
@@ -141,6 +156,8 @@ CASES = {
     "curve": ({"source": FOUR, "points": Table("it", [1, 2], ""), "start": 0, "step_bits": 2}, {}),
 }
 ANY_INPUT_AND_NO_TABLE = {
+    "adaptation",  # this and the next take whole stages
+    "step_control",
     "by_program",
     "decision",
     "delay",
@@ -152,11 +169,7 @@ ANY_INPUT_AND_NO_TABLE = {
 
 
 def build(kind, **changes):
-    schedule = (
-        {}
-        if kind in ("controls", "dc_offset", "fir", "limiter", "onset", "output", "true_peak")
-        else {"schedule": Schedule()}
-    )
+    schedule = {"schedule": Schedule()} if "schedule" in signature(KINDS[kind]).parameters else {}
     return KINDS[kind]("it", **schedule, **CASES[kind][0] | changes)
 
 

@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class Fit(Plotted):
     delay_ms: dict[str, float]
     image: IntArray
     inputs: list[Path]
+    design: Design = field(repr=False, compare=False)  # with this fitting in its [agc]
 
     @property
     def title(self) -> str:
@@ -133,6 +134,7 @@ def fit_ear(
         {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
         image.encode(limited.pipeline, ear=fitted.pipeline.ear or built.pipeline.ear),
         [*design.files, *fitted.files],
+        fitted,
     )
 
 

@@ -107,15 +107,15 @@ def _from_text(file: Path, rate_hz: int) -> FloatArray:
 
 def _split(lines: list[tuple[int, str]]) -> list[_Row]:
     """A comma between digits separates cells, unless nothing but a decimal mark makes sense."""
-    data = [line for _, line in lines if re.match(r"[\s\"']*[+\-.,]?\d", line)]
+    data = [line for _, line in lines if re.match(r"[\s\"'\[]*[+\-.,]?\d", line)]
+    data = data or [line for _, line in lines]
     separator = next((x for x in ";\t" if any(x in line for line in data)), ",")
     if separator == "," and not any('"' in line for line in data):
-        wholes = [line.partition(",")[0] for line in data]
-        counts = len(set(wholes)) == len(wholes) > 2
+        counts = len({line.partition(",")[0] for line in data}) == len(data) > 2
         has_commas = any("," in line for line in data)
         if not has_commas or (all(map(_DECIMAL_COMMA.fullmatch, data)) and not counts):
             separator = " "
-    cell = re.compile(rf"""\s*(?:"([^"]*)"|([^{separator}]*)) *(?:{separator}|$)""")
+    cell = re.compile(rf""" *(?:"([^"]*)"|([^{separator}]*)) *(?:{separator}|$)""")
     rows = []
     for number, line in lines:
         cells = [(quoted or plain).strip(" '[]") for quoted, plain in cell.findall(line)]
@@ -143,17 +143,13 @@ def _check_headings(file: Path, headings: list[str], comments: list[str], rate_h
             )
 
 
+def _is_name(cell: str) -> bool:
+    return cell[:1].isalpha() and not _NUMBER.fullmatch(cell)
+
+
 def _numbers(file: Path, rows: list[_Row]) -> FloatArray:
     if len(rows) <= 2:  # Rows may start with their names.
-        rows = [
-            _Row(
-                line,
-                cells[1:]
-                if len(cells) > 2 and cells[0][:1].isalpha() and not _NUMBER.fullmatch(cells[0])
-                else cells,
-            )
-            for line, cells in rows
-        ]
+        rows = [_Row(n, x[1:] if len(x) > 2 and _is_name(x[0]) else x) for n, x in rows]
     for line, cells in rows:
         if len(cells) != len(rows[0].cells):
             raise EarsmithError(
@@ -172,7 +168,7 @@ def _numbers(file: Path, rows: list[_Row]) -> FloatArray:
 def _first_lag(file: Path, axis: FloatArray, rate_hz: int) -> int:
     """`axis` counts samples, or is the time in seconds, milliseconds or microseconds."""
     step = (axis[-1] - axis[0]) / (len(axis) - 1)
-    if step <= 0 or np.abs(np.diff(axis) - step).max() > 0.7 * step:
+    if step <= 0 or np.abs(np.diff(axis) - step).max() > 0.5 * step:
         raise EarsmithError(
             f"{file} has two columns, and the first is not evenly rising indices or times; keep "
             "the taps of one path"

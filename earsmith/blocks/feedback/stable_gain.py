@@ -1,6 +1,8 @@
 """The gain at which an aid starts to whistle on a path, with and without its canceller."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -40,14 +42,20 @@ class StableGain:
         curve_db = np.interp(np.log(self.frequencies_hz), np.log(hz), np.asarray(gain_db, float))
         return float((self.without_db - curve_db).min()), float((self.with_db - curve_db).min())
 
-    def summary(self, hz: ArrayLike, gain_db: ArrayLike) -> str:
-        """One sentence on such a curve."""
-        without, cancelled = (
-            f"is stable by {margin:.0f} dB" if margin > 0 else f"can whistle, by {-margin:.0f} dB,"
-            for margin in self.margins_db(hz, gain_db)
-        )
+    def summary(self, hz: ArrayLike, gains_db: Mapping[int, ArrayLike]) -> list[str]:
+        """A sentence for each level of speech, in dB SPL, with its gains at `hz`."""
         remedy = "with it" if self.has_canceller else "once [feedback] is added"
-        return f"On {self.name}, the aid {without} without the canceller, and {cancelled} {remedy}."
+        lines = []
+        for level, gain_db in gains_db.items():
+            without, cancelled = (
+                f"{abs(margin):.0f} dB {'under' if margin > 0 else 'OVER'}"
+                for margin in self.margins_db(hz, gain_db)
+            )
+            lines.append(
+                f"At {level} dB SPL the gain is {without} the stable gain without the canceller, "
+                f"and {cancelled} {remedy}."
+            )
+        return lines
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -85,7 +93,7 @@ def stable_gain(path: PathSource, design: DesignSource = None, engine: str = "si
         -20 * np.log10(np.maximum(gain[shown], 10 ** (-MOST_DB / 20)))
         for gain in (np.abs(path.response(hz)), left)
     )
-    return StableGain(path.name, hz[shown], without_db, with_db, has_canceller)
+    return StableGain(PurePath(path.name).name, hz[shown], without_db, with_db, has_canceller)
 
 
 def residual(weights_q24: IntArray, path: FeedbackPath, design: Design, size: int) -> FloatArray:

@@ -1,0 +1,51 @@
+"""The canceller's figures, on a part of the benchmark's test material."""
+
+import numpy as np
+import pytest
+
+from benchmarks import feedback as protocol
+from earsmith.blocks.feedback.drawn import drawn_pair
+
+pytestmark = pytest.mark.slow
+
+PAIRS = [drawn_pair("scoring", seed) for seed in range(4)]
+HELD = protocol.Aid(held=True)
+
+
+@pytest.fixture(scope="module")
+def sounds(corpus):
+    return protocol.material(corpus, "test", 4)
+
+
+@pytest.mark.parametrize(("kind", "least_db"), [("speech", 20), ("music", 18), ("tones", 15)])
+def test_added_stable_gain_and_recovery(sounds, kind, least_db):
+    added_db, _, recovery_s = np.median(protocol.protocol(HELD, PAIRS, sounds[kind]), axis=0)
+    assert added_db >= least_db
+    assert recovery_s <= 0.3
+
+
+def test_it_beats_a_plain_nlms(sounds):
+    ours, plain = (
+        protocol.protocol(HELD, PAIRS, sounds["speech"][:1], peer)[0, 0]
+        for peer in (None, protocol.Nlms)
+    )
+    assert 5 < plain < ours - 3
+
+
+def test_the_measured_path(sounds, corpus):
+    rows = protocol.protocol(HELD, [protocol.in_the_ear(corpus)], sounds["speech"])
+    assert np.median(rows[:, 0]) >= 18
+
+
+@pytest.mark.parametrize("fitting", protocol.FITTINGS)
+def test_the_whole_aid_is_neither_louder_nor_softer_than_with_the_loop_open(sounds, fitting):
+    both = [*sounds["speech"][:2], *sounds["music"][:2]]
+    changes_db = protocol.whole_aid(protocol.Aid(fitting), PAIRS, both)
+    assert changes_db.max() <= 4
+    assert changes_db.min() >= (-2 if fitting in ("N2", "N3") else -3.5)  # see docs/feedback.md
+    assert changes_db.mean(axis=1).min() >= -1
+
+
+def test_it_does_no_harm_without_feedback(sounds):
+    for sound in (*sounds["music"], *map(protocol.tone, (500, 1000, 3000))):
+        assert np.abs(protocol.change_db(protocol.Aid(), None, sound)).max() < 2

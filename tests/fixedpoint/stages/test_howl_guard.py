@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from earsmith.fixedpoint.stages import howl_guard as guard
+from support.bench import around, grid, rails
+from support.feedback import bench, hard_rows, in_c
+
+GUARD = bench("feedback_guard")
+STAGE = GUARD.stage
+DB_PER_Q12 = 6.0206 / 4096
+
+
+def cuts_db(next_output, count, tonality_q8=1400):
+    """`next_output` gives the output's magnitude from the last one and the guard's gain."""
+    state = {field: np.full(field.size, field.initial, field.dtype) for field in STAGE.fields}
+    output, cuts = 10.0, []
+    for _ in range(count):
+        given = np.full((1, 64), 16384), np.full((1, 64), round(output)), np.array([[tonality_q8]])
+        _, audio = STAGE.run(state, [rows.astype(np.int16) for rows in given])
+        output = next_output(output, audio[0, -1] / 16384)
+        cuts.append(state[STAGE.cut_q12][0] * DB_PER_Q12)
+    return np.array(cuts)
+
+
+@pytest.mark.parametrize("loop_gain_db", [3, 10, 25])
+def test_a_howl_that_keeps_coming_back_is_held_down_by_little_more_than_its_loop_gain(loop_gain_db):
+    def howl(output, gain):
+        return min(output * (gain * 10 ** (loop_gain_db / 20)) ** 0.5 + 10, 5000)
+
+    cuts = cuts_db(howl, 4000)[2000:]
+    assert np.mean(cuts > loop_gain_db) > 0.85
+    assert cuts.max() < loop_gain_db + 8
+
+
+def test_a_tone_from_outside_dips_briefly_and_is_then_left_alone():
+    cuts = cuts_db(lambda _, gain: 3000 * gain, 1400)
+    assert 4 < cuts.max() < 7
+    assert np.count_nonzero(cuts) < 40
+
+
+@pytest.mark.parametrize(("output", "tonality_q8"), [(5000, guard.TONAL_Q8), (300, 1400)])
+def test_noise_and_soft_tones_are_never_tried(output, tonality_q8):
+    assert not cuts_db(lambda _, gain: output * gain, 500, tonality_q8).any()
+
+
+@in_c
+def test_boundary_values(engine):
+    steps = grid(last_output=hard_rows(64), cut_q12=[0, 5000], audio=hard_rows(64)[1:3])
+    level_q8 = 16 * 256 + 3  # that of the output below
+    falls = around(-guard.STEADY_Q8, guard.STEADY_Q8, guard.FALLEN_Q8, guard.DIED_Q8)
+    steps += grid(
+        last_output=[4096],
+        level_q8=[level_q8],
+        usual_q8=[level_q8 + fall for fall in falls],
+        tonality_q8=[guard.TONAL_Q8, guard.TONAL_Q8 + 1],
+        trial=[0, 1, guard.WAIT_TICKS],
+        suspicion=[-guard.REST_TICKS, guard.SUSPECT_TICKS - 1],
+        howls=rails(STAGE.howls),
+        cut_q12=rails(STAGE.cut_q12),
+    )
+    steps += grid(trial=[0], calm=[0, 1, 2], kept_q12=[0, 3, 9000], howls=[1, 3], tonality_q8=[0])
+    assert GUARD.mismatch(engine, steps) is None
