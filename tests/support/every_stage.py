@@ -13,7 +13,7 @@ from earsmith.fixedpoint.stages.by_program import ByProgram
 from earsmith.fixedpoint.stages.output import Output
 from support.aids import PROGRAMS, aid
 from support.designs import random_pipeline, shipped
-from support.feedback import cancelling_aid
+from support.feedback import AID
 from support.keywords import random_keywords
 
 
@@ -43,7 +43,7 @@ DESIGNS = {
     "thesis": lambda: shipped("thesis"),
     "default": lambda: shipped("default"),
     "agc": lambda: aid("S2", scene=True, programs=PROGRAMS).firmware(),
-    "feedback": lambda: cancelling_aid().firmware(),
+    "feedback": lambda: earsmith.Design.load(AID).firmware(),
     "multiband": lambda: aid(algorithm="multiband").firmware(),
     "dual front-end": lambda: aid(algorithm="dual-front-end").firmware(),
     "random": lambda: Firmware(random_pipeline(2)),
