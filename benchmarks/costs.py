@@ -9,8 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import earsmith
-from earsmith.codegen.budget import TOTAL, Budget, Cost
+from earsmith.codegen.budget import Budget, Cost
+from earsmith.codegen.costs import Profile
+from earsmith.codegen.engines import open_target
+from earsmith.codegen.targets import TARGETS
+from earsmith.fixedpoint import image
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support import keywords  # type: ignore[import-not-found]
@@ -19,32 +25,34 @@ from support.aids import PROGRAMS  # type: ignore[import-not-found]
 CHIPS = {"dsp56k": "56k", "cortex-m4": "M4", "cortex-m0plus": "M0+"}
 ALGORITHMS = ("two-source", "multiband", "dual-front-end")
 AGC = {"audiogram": "N3"}
+LISTENING = {"scene": {}, "telephone": {}, "agc": AGC | {"programs": PROGRAMS}}
+LISTENING |= keywords.design(keywords.model("one"))
 DESIGNS: dict[str, dict[str, Any]] = {
     **{model: {"scene": {"model": model}} for model in ("default", "hmm", "thesis")},
     **{name: {"agc": AGC | {"algorithm": name}} for name in ALGORITHMS},
     "telephone": {"telephone": {}},
     "Scene and AGC": {"scene": {}, "agc": AGC},
-    "Everything on": {"scene": {}, "telephone": {}, "agc": AGC | {"programs": PROGRAMS}}
-    | keywords.design(keywords.model("one")),
+    "With telephone and a keyword": LISTENING,
+    "Everything on": LISTENING | {"feedback": {}, "noise_reduction": {}},
 }
-WHOLES = ["Scene and AGC", "Everything on"]
+WHOLES = ["Scene and AGC", "With telephone and a keyword", "Everything on"]
 BLOCKS = {  # a design, and a block of it
-    "Front end alone": ("default", "frontend"),
+    "Front end, every 8 ms": ("default", "frontend"),
     **{f"Scene, `{model}`": (model, "scene") for model in ("default", "hmm", "thesis")},
     "Telephone": ("telephone", "telephone"),
-    "Front end of an AGC": ("two-source", "frontend"),
+    "Front end, every 4 ms": ("multiband", "frontend"),
     **{f"AGC, {name}": (name, "agc") for name in ALGORITHMS},
 }
 
 
 @cache
-def budgets(design: str) -> list[Budget]:
-    return [earsmith.budget(design=DESIGNS[design], target=chip) for chip in CHIPS]
+def budget(design: str, chip: str) -> Budget:
+    return earsmith.budget(design=DESIGNS[design], target=chip)
 
 
 def costs(design: str, block: str) -> list[Cost]:
     """On each of CHIPS."""
-    return [(each.blocks | {TOTAL: each.total})[block] for each in budgets(design)]
+    return [budget(design, chip).blocks[block] for chip in CHIPS]
 
 
 def print_markdown(heads: list[str], rows: Iterable[list[str]]) -> None:
@@ -67,13 +75,34 @@ def whole_row(name: str, chip: str, cost: Cost) -> list[str]:
     return [name, chip, *(f"{rate:.2f}" for rate in rates), memory]
 
 
+def take_up_row(chip: str) -> list[str]:
+    """The same tick with and without a fitting loaded just before it."""
+    firmware = earsmith.Design.load(DESIGNS["Scene and AGC"]).firmware()
+    pipeline, ticks = firmware.pipeline, []
+    silence = np.zeros((pipeline.cycle_ticks, pipeline.clock.tick_samples), np.int16)
+    for loads in (False, True):
+        engine = open_target(chip, firmware)
+        timer = engine.timer()
+        engine.process(silence.ravel())
+        if loads:
+            load = image.trials(pipeline)[-1]  # of a fitting that differs from the first
+            engine.call(load.name, load.argument, load.image)
+        ticks.append(timer.timed_profile(silence) if timer else Profile(engine.profile(silence)))
+    plain, loaded = ticks
+    work = sum(loaded.work[stage][0] - plain.work[stage][0] for stage in plain.work)
+    if plain.cycles is None or loaded.cycles is None:
+        return [f"`{chip}`", f"{work:,}", ""]
+    return [f"`{chip}`", f"{work:,}", f"{loaded.cycles[0] - plain.cycles[0]:,}"]
+
+
 def main() -> None:
     print_markdown(
         ["Design", "Chip", "MIPS, mean", "worst seen", "proven", "MHz, mean", "proven", "Memory"],
         (
-            whole_row(name, chip, cost)
+            whole_row(name, CHIPS[chip], budget(name, chip).total)
             for name in WHOLES
-            for chip, cost in zip(CHIPS.values(), costs(name, TOTAL), strict=True)
+            for chip in CHIPS
+            if (name, chip) != ("Everything on", "dsp56k")  # it lacks assembly for two blocks
         ),
     )
     heads = ["56k MIPS, mean / worst", "56k words", "M4 MIPS; MHz", "M4 data words"]
@@ -83,6 +112,7 @@ def main() -> None:
         ["Stage", *CHIPS.values()],
         ([f"`{stage}`", *(f"{each[stage]:.3f}" for each in shares)] for stage in shares[0]),
     )
+    print_markdown(["Target", "Instructions", "Clock cycles"], map(take_up_row, TARGETS))
 
 
 if __name__ == "__main__":
