@@ -39,10 +39,9 @@ def demo(
             )
         commented = read_text(earsmith.init(folder))
         amplifying = re.sub(r"(?m)^# (\[agc\] |audiogram = \S+ )", r"\1  ", commented)
-        write_text(folder / _WITHOUT_FEEDBACK, amplifying)
-        write_text(
-            design, re.sub(r"(?m)^# (\[feedback\] |io_delay\w+ = \S+ )", r"\1  ", amplifying)
-        )
+        write_text(design, amplifying)
+        without = re.sub(r"(?m)^(\[feedback\] |io_delay\w+ = \S+ )  ", r"# \1", amplifying)
+        write_text(folder / _WITHOUT_FEEDBACK, without)
     one_ear(earsmith.Design.load(design), ear)  # A design for both is refused before any work.
     side = ("--ear", ear) if ear else ()
     if not clip.exists():

@@ -57,8 +57,10 @@ class Settings(_Plugins):
     @property
     def blocks(self) -> list[BlockSpec]:
         """The tables of the blocks that the design has, in the order in which they are built."""
-        tables = [getattr(self, spec.block_name) for spec in self.specs]
-        return sorted(filter(None, tables), key=lambda table: (table.place, table.rank))
+        tables = list(filter(None, (getattr(self, spec.block_name) for spec in self.specs)))
+        if all(table.place == Place.LISTEN or table.waits_for_sound for table in tables):
+            tables = [table for table in tables if not table.waits_for_sound]
+        return sorted(tables, key=lambda table: (table.place, table.rank))
 
     @field_validator("prefix")
     @classmethod

@@ -95,6 +95,7 @@ class BlockSpec(Section):
     second_place: ClassVar[Place | None] = None  # a later one, for which `resume` is called
     rank: ClassVar[int] = 100  # orders the blocks of one place; equals go as they were loaded
     needs: ClassVar[tuple[str, ...]] = ()  # blocks that the design must have too
+    waits_for_sound: ClassVar[bool] = False  # it is left out while all other blocks only listen
     levels_every_tick: ClassVar[bool] = False  # otherwise the front end runs on every second
 
     def __init_subclass__(cls, **options: Any) -> None:

@@ -164,7 +164,9 @@ ANY_INPUT_AND_NO_TABLE = {
     "dual_front_end",
     "flutter",
     "follower",
+    "lead",
     "prominence",
+    "slots",
 }
 
 

@@ -23,6 +23,7 @@ class FeedbackSettings(BlockSpec):
     place = Place.INPUT
     second_place = Place.BEFORE_FILTER
     rank = 0  # What any other block did to the input would become part of the path.
+    waits_for_sound = True
 
     io_delay_samples: int = Field(default=0, ge=0, le=MAX_IO_DELAY_SAMPLES)
     shift: bool = True

@@ -141,3 +141,12 @@ def test_it_costs_at_most_3_mips_on_a_cortex_m4(speech):
     (block,) = (block for block in design.pipeline.blocks if block.name == "feedback")
     work = open_target("cortex-m4", design.firmware()).profile(speech[:1024].reshape(-1, 64))
     assert sum(work[stage.name].mean() for stage in block.all_stages) * 250 <= 3e6
+
+
+def test_the_design_from_init_cancels_as_soon_as_it_amplifies(tmp_path):
+    path = earsmith.init(tmp_path)
+    assert [block.name for block in earsmith.Design.load(path).pipeline.blocks] == ["scene"]
+    path.write_text(path.read_text() + '[agc]\naudiogram = "N3"\n')
+    design = earsmith.Design.load(path)
+    assert [block.name for block in design.pipeline.blocks] == ["feedback", "scene", "agc"]
+    assert design.settings.feedback.io_delay_samples == 64
