@@ -44,10 +44,12 @@
 /* Has the compiler work out a variable here, and forget how. Otherwise it rearranges a run of sums
  * into more values than these cores have registers for.
  */
-#if defined(HA_CORTEX_M)
+#if defined(HA_CORTEX_M) || (defined(HA_TUNED) && defined(__riscv) && !defined(__riscv_vector))
 #define HA_SETTLE(variable) __asm__ volatile("" : "+r"(variable))
+#define HA_SETTLE_BOTH(a, b) __asm__ volatile("" : "+r"(a), "+r"(b))
 #else
 #define HA_SETTLE(variable) (void)0
+#define HA_SETTLE_BOTH(a, b) (void)0
 #endif
 
 #if defined(HA_CORTEX_M) && defined(__ARM_FEATURE_SIMD32) && defined(__ARM_FEATURE_UNALIGNED)

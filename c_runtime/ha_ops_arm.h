@@ -1,11 +1,15 @@
 /* The operators of ha_ops_portable.h on Arm's packed 16-bit instructions and long multiplies
  * (Cortex-M4, M7, M33). Pairs of words are loaded at any even address, which these cores allow.
+ * With Helium (Cortex-M55, M85), whole vectors of eight words go first.
  */
 #ifndef HA_OPS_ARM_H
 #define HA_OPS_ARM_H
 
 #include <arm_acle.h>
 #include <stdint.h>
+#if defined(__ARM_FEATURE_MVE)
+#include <arm_mve.h>
+#endif
 
 #define HA_UNROLL HA_UNROLL_BY(32)
 
@@ -26,52 +30,47 @@ HA_OPERATOR ha_acc ha_abs(ha_acc x)
 
 HA_OPERATOR ha_acc ha_dot(ha_acc sum, const ha_word *a, const ha_word *b, int count)
 {
-    int i;
+    int i = 0;
+#if defined(__ARM_FEATURE_MVE)
     HA_UNROLL
-    for (i = 0; i + 1 < count; i += 2) sum = __smlad(ha_load_pair(a + i), ha_load_pair(b + i), sum);
+    for (; i + 7 < count; i += 8) sum = vmladavaq_s16(sum, vld1q_s16(a + i), vld1q_s16(b + i));
+#endif
+    HA_UNROLL
+    for (; i + 1 < count; i += 2) sum = __smlad(ha_load_pair(a + i), ha_load_pair(b + i), sum);
     return i < count ? sum + a[i] * b[i] : sum;
 }
 
-/* Each pair of taps, and each pair of samples, is loaded once and used for two sums or more. */
-HA_OPERATOR void ha_dot_4(ha_acc *sums, ha_acc start, const ha_word *taps, const ha_word *x,
-                          int count)
+HA_OPERATOR ha_acc ha_sum_words(const ha_word *x, int count)
 {
-    ha_acc s0 = start, s1 = start, s2 = start, s3 = start;
-    int16x2_t even = ha_load_pair(x), odd = ha_load_pair(x + 1);
-    int i;
+    ha_acc sum = 0;
+    int i = 0;
+#if defined(__ARM_FEATURE_MVE)
     HA_UNROLL
-    for (i = 0; i < count; i += 2) {
-        const int16x2_t pair = ha_load_pair(taps + i);
-        s0 = __smlad(pair, even, s0);
-        s1 = __smlad(pair, odd, s1);
-        even = ha_load_pair(x + i + 2);
-        odd = ha_load_pair(x + i + 3);
-        s2 = __smlad(pair, even, s2);
-        s3 = __smlad(pair, odd, s3);
-        /* Otherwise the compiler finishes one sum at a time, and spills all that they share. */
-        __asm__ volatile("" : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3) : : "memory");
-    }
-    sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
+    for (; i + 7 < count; i += 8) sum = vaddvaq_s16(sum, vld1q_s16(x + i));
+#endif
+    HA_UNROLL
+    for (; i < count; i += 2) sum = __smlad(ha_load_pair(x + i), 0x10001, sum);
+    return sum;
 }
 
-HA_OPERATOR ha_acc ha_dot_wide_q9(const ha_word *half, const ha_acc *x, int count)
+HA_OPERATOR int ha_words_are_zero(const ha_word *x, int count)
 {
-    const int pairs = count / 2;
-    int64_t sum = 0;
+    int16x2_t bits = ha_load_pair(x);
     int i;
+    if (bits != 0) return 0;
     HA_UNROLL
-    for (i = 0; i < pairs; i++) {
-        ha_acc tap = half[i];
-        HA_SETTLE(tap); /* a negative constant would get an unsigned product and a correction */
-        sum += (int64_t)(x[i] - x[count - 1 - i]) * tap;
-    }
-    return (ha_acc)(sum >> 9);
+    for (i = 2; i < count; i += 2) bits |= ha_load_pair(x + i);
+    return bits == 0;
 }
 
-/* Both factors are scaled up, so that the result is the top word of their product. */
-HA_OPERATOR ha_acc ha_scale_q19(ha_acc x, ha_acc gain_q19)
+HA_OPERATOR int ha_words_differ(const ha_word *a, const ha_word *b, int count)
 {
-    return (ha_acc)(((int64_t)(x * 4) * (gain_q19 * 2048)) >> 32);
+    int16x2_t bits = 0;
+    int i;
+    HA_UNROLL
+    for (i = 0; i < count; i += 2) bits |= ha_load_pair(a + i) ^ ha_load_pair(b + i);
+    HA_SETTLE(bits);
+    return bits != 0;
 }
 
 HA_OPERATOR void ha_dot_bytes(const ha_word *pairs, const ha_word *x, int count, ha_acc *high,
@@ -95,9 +94,16 @@ HA_OPERATOR void ha_dot_bytes(const ha_word *pairs, const ha_word *x, int count,
 
 HA_OPERATOR void ha_copy(ha_word *to, const ha_word *from, int count)
 {
-    int i;
+    int i = 0;
+#if defined(__ARM_FEATURE_MVE)
     HA_UNROLL
-    for (i = 0; i + 1 < count; i += 2) __builtin_memcpy(to + i, from + i, 2 * sizeof *to);
+    for (; i + 7 < count; i += 8) vst1q_s16(to + i, vld1q_s16(from + i));
+#endif
+    HA_UNROLL
+    for (; i + 1 < count; i += 2) {
+        __builtin_memcpy(to + i, from + i, 2 * sizeof *to);
+        if (i % 8 == 6) __asm__ volatile("" : : : "memory"); /* or it loads ahead, and spills */
+    }
     if (i < count) to[i] = from[i];
 }
 

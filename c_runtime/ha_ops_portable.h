@@ -15,51 +15,40 @@ HA_OPERATOR ha_acc ha_abs(ha_acc x)
 HA_OPERATOR ha_acc ha_dot(ha_acc sum, const ha_word *a, const ha_word *b, int count)
 {
     int i;
-    HA_UNROLL_4
+    HA_UNROLL_BY(8)
     for (i = 0; i < count; i++) sum = sum + (ha_acc)a[i] * b[i];
     return sum;
 }
 
-/* sums[n] = start + taps . (x + n), for n = 0...3 and an even count of symmetric taps. */
-HA_OPERATOR void ha_dot_4(ha_acc *sums, ha_acc start, const ha_word *taps, const ha_word *x,
-                          int count)
+/* The sum of an even count of words. */
+HA_OPERATOR ha_acc ha_sum_words(const ha_word *x, int count)
 {
-    const int pairs = count / 2;
-    int n, i;
-    for (n = 0; n < 4; n++, x++) {
-        ha_acc sum = start;
-        HA_UNROLL_BY(16)
-        for (i = 0; i < pairs; i++) {
-            sum = sum + ((ha_acc)x[i] + x[count - 1 - i]) * taps[i];
-            HA_SETTLE(sum);
-        }
-        sums[n] = sum;
-    }
-}
-
-/* (taps . x) >> 9 for an even count of antisymmetric taps, of which `half` is the first half.
- * x has 24 bits, so the top of each difference and its last 9 bits are summed apart.
- */
-HA_OPERATOR ha_acc ha_dot_wide_q9(const ha_word *half, const ha_acc *x, int count)
-{
-    const int pairs = count / 2;
-    ha_acc tops = 0, rests_q9 = 0;
+    ha_acc sum = 0;
     int i;
     HA_UNROLL_BY(16)
-    for (i = 0; i < pairs; i++) {
-        const ha_acc difference = x[i] - x[count - 1 - i];
-        tops = tops + (difference >> 9) * half[i];
-        rests_q9 = rests_q9 + (difference & 511) * half[i];
-        HA_SETTLE(tops);
-        HA_SETTLE(rests_q9);
-    }
-    return tops + (rests_q9 >> 9);
+    for (i = 0; i < count; i++) sum = sum + x[i];
+    return sum;
 }
 
-/* (x gain) >> 19 for a gain from 0 to 1, and a result of 16 bits. */
-HA_OPERATOR ha_acc ha_scale_q19(ha_acc x, ha_acc gain_q19)
+/* Whether an even count of words are all 0. */
+HA_OPERATOR int ha_words_are_zero(const ha_word *x, int count)
 {
-    return (x * (gain_q19 >> 4) + ((x * (gain_q19 & 15)) >> 4)) >> 15;
+    ha_int bits = x[0];
+    int i;
+    if (bits != 0) return 0;
+    HA_UNROLL_BY(16)
+    for (i = 0; i < count; i++) bits = bits | x[i];
+    return bits == 0;
+}
+
+/* Whether two arrays of an even count of words differ anywhere. */
+HA_OPERATOR int ha_words_differ(const ha_word *a, const ha_word *b, int count)
+{
+    int i;
+    for (i = 0; i < count; i++) {
+        if (a[i] != b[i]) return 1;
+    }
+    return 0;
 }
 
 /* Two sums of products with x at once. Each pair is 256 h + l, with h and l within +-127, and

@@ -145,24 +145,18 @@ def _spectrum(stage: Spectrum) -> dict[str, Region]:
         "for k = 1...31: the addresses of points k and 64 - k, then cos and sin, Q15 << 7",
     )
     extremes = Region(f"{stage.name}_extremes", "state", "X", 2, "of the last tick's samples")
-    overlapping = {"extremes": extremes} if stage.schedule.period == 1 else {}
-    return (
-        scratch(SIZE, SIZE)
-        | overlapping
-        | {
-            "scales": named("scales", 32768 >> np.arange(16), "2^(15 - exponent)"),
-            "window": named("window", stage.window_q15.values << 6, "Hamming / sqrt 2, Q15 << 6"),
-            "twiddles": named(
-                "twiddles",
-                [twiddles, twiddles[np.arange(16) & 12]],
-                "(cos, sin) for each of 64 points after pass 1, then after pass 2, Q14 << 7",
-            ),
-            "split": replace(
-                split, pointers=(["scratch_x", "scratch_x", "", ""] * 32)[: split.size]
-            ),
-            "widths": named("widths", 2 * np.diff(stage.band_edges), "words of bins in each band"),
-        }
-    )
+    return scratch(SIZE, SIZE) | {
+        "extremes": extremes,
+        "scales": named("scales", 32768 >> np.arange(16), "2^(15 - exponent)"),
+        "window": named("window", stage.window_q15.values << 6, "Hamming / sqrt 2, Q15 << 6"),
+        "twiddles": named(
+            "twiddles",
+            [twiddles, twiddles[np.arange(16) & 12]],
+            "(cos, sin) for each of 64 points after pass 1, then after pass 2, Q14 << 7",
+        ),
+        "split": replace(split, pointers=(["scratch_x", "scratch_x", "", ""] * 32)[: split.size]),
+        "widths": named("widths", 2 * np.diff(stage.band_edges), "words of bins in each band"),
+    }
 
 
 @regions.register
@@ -227,11 +221,11 @@ def _dual_front_end(stage: DualFrontEnd) -> dict[str, Region]:
 
 @regions.register
 def _true_peak(stage: TruePeak) -> dict[str, Region]:
-    even, guard = np.array(stage.even_q8), stage.guard_q9.values
+    even, guard = np.array(stage.even_q8), np.array(stage.guard_q9)
     third = np.r_[even[:-1], even[-1] + stage.odd_q8, even[-1] - stage.odd_q8, even[-2::-1]]
     taps = {
         "third": table(f"{stage.name}_third", third << 15, "a third past a sample, Q8 << 15"),
-        "guard": table(stage.guard_q9.name, np.r_[guard, -guard[::-1]] << 14, "high-pass, << 14"),
+        "guard": table(f"{stage.name}_guard", guard << 14, "half of the high-pass, << 14"),
     }
     line = scratch(y_words=stage.history.size + stage.source.size)
     return line | {name: replace(region, space="X", fast=True) for name, region in taps.items()}
@@ -263,7 +257,7 @@ def _filter_design(stage: FilterDesign) -> dict[str, Region]:
 def _fir(stage: Fir) -> dict[str, Region]:
     shifts = np.arange(stage.shift.low, stage.shift.high + 1)
     scales = 2 ** np.where(shifts < 7, 10 - shifts, 14 - shifts)
-    return scratch(SIZE, stage.length) | {
+    return scratch(SIZE, stage.taps.size) | {
         "scales": table(f"{stage.name}_scales", scales, "for the taps, by their shift")
     }
 

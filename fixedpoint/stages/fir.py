@@ -1,4 +1,4 @@
-"""A symmetric FIR whose taps change every tick, with a short cross-fade from the last ones.
+"""A symmetric FIR whose taps may change in any tick, with a short cross-fade from the last ones.
 
 The audio is delayed by a look-ahead, so a gain meets the samples that it was measured on. The
 input's DC offset is taken out of each sum, exactly. The result keeps 24 bits, 48 dB above the
@@ -15,7 +15,7 @@ from earsmith.fixedpoint.stage import Field, Schedule, Stage, State
 
 TAPS = 32
 LOOK_AHEAD = 16
-FADE_LOG2 = 3  # 2 to 5: the C makes four outputs at a time, and the 56k has room for 32
+FADE_LOG2 = 3  # 3 to 5: the C makes eight outputs at a time, and the 56k has room for 32
 FADE = 1 << FADE_LOG2  # samples of cross-fade, the last of which is all new
 _KEPT = TAPS - 1 + LOOK_AHEAD
 _TOP = 2 ** (WIDE_BITS - 1)

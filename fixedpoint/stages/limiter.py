@@ -31,7 +31,7 @@ _ROUNDING = math.ceil(true_peak.ROUNDING + _OUTPUT_ROUNDING * _READING_PER_PEAK)
 _EXP2_ERROR = 1.0023  # the most that exp2_q14 is too great by
 _OFF = int(Sound.OFF)
 
-assert SPAN * UNITY_Q15 == 1 << 19, "the gain's ramp across a span is Q19 here and in ha_scale_q19"
+assert SPAN * UNITY_Q15 == 1 << 19, "the gain's ramp across a span is Q19 here and in ha_gain_ramp"
 
 
 def _log2_q8(ceiling: float) -> float:

@@ -27,6 +27,7 @@ UNIT_Q8 = 112  # the reading of a steady 1; the taps round well at this scale, a
 ROUNDING = 2  # what flooring can take off a reading
 # Half of each filter, from the outermost tap inwards. They were chosen for the least sum of that
 # worst case and the greatest excess of a reading over a tone up to 6 kHz, which is 0.3 dB.
+# The C has them in c_runtime/ha_loops*.h.
 EVEN_Q8 = (2, -3, 5, -8, 12, -21, 69)
 ODD_Q8 = 23
 GUARD_Q9 = (5, -12, 26, -47, 76, -112, 154, -200, 244, -281, 310, -325)  # antisymmetric
@@ -45,12 +46,10 @@ class TruePeak(Stage):
         super().__init__(name, Schedule())
         self.source = self.input("source", source, TICK_SAMPLES)
         self.span, self.look_ahead, self.guard_step = SPAN, LOOK_AHEAD, _GUARD_STEP
+        self.guard_q9 = GUARD_Q9
         self.unit_q8, self.even_q8, self.odd_q8 = UNIT_Q8, EVEN_Q8, ODD_Q8
         largest = max(-source.low, source.high)
         require_fit(f"a sum in {name}", 0, 2 * sum(map(abs, EVEN_Q8)) * largest, ACCUMULATOR_BITS)
-        self.guard_q9 = self.table(
-            "guard_q9", GUARD_Q9, (_GUARD_REACH,), "half of an antisymmetric high-pass at 7 kHz"
-        )
         self.history = self.state(
             "history", _KEPT, (source.low, source.high), "the latest input samples"
         )
@@ -65,12 +64,12 @@ class TruePeak(Stage):
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         result = self.peaks.rows(len(inputs[0]))
-        _read_peaks(inputs[0], self.guard_q9.values, state[self.history], result)
+        _read_peaks(inputs[0], state[self.history], result)
         return [result]
 
 
 @kernel
-def _read_peaks(source: IntArray, guard_q9: IntArray, history: IntArray, result: IntArray) -> None:
+def _read_peaks(source: IntArray, history: IntArray, result: IntArray) -> None:
     # Local arrays and 32-bit sums let the loop over n vectorise.
     line, points_q8 = np.empty(_KEPT + TICK_SAMPLES, np.int32), np.empty(TICK_SAMPLES, np.int32)
     for n in range(_KEPT):
@@ -96,7 +95,7 @@ def _read_peaks(source: IntArray, guard_q9: IntArray, history: IntArray, result:
                 total_q9 = 0
                 for j in range(_GUARD_REACH):
                     pair = line[first + j] - line[first + 2 * _GUARD_REACH - 1 - j]
-                    total_q9 += guard_q9[j] * pair
+                    total_q9 += GUARD_Q9[j] * pair
                 guard = max(guard, abs(total_q9 >> 9))
             result[step, span] = min((peak_q8 >> 8) + guard, _MOST)
     for n in range(_KEPT):

@@ -154,6 +154,19 @@ def test_a_refit_glides_without_a_click():
     assert np.abs(np.diff(20 * np.log10(spans))).max() < 1
 
 
+@pytest.mark.parametrize("ticks", [6, 7])
+def test_the_56k_takes_up_a_fitting_in_either_kind_of_tick(ticks, dsp56k_tools):
+    """An odd tick takes only the settings that it uses, such as the ceiling."""
+    design, outputs = aid(), []
+    lower = earsmith.fit("N5", aid(max_output_db_spl=90)).image
+    for name in ("sim", "dsp56k"):
+        engine = earsmith.open_engine(name, design.firmware())
+        engine.process(BLAST[: 64 * ticks])
+        assert engine.load_fitting(lower) is Verdict.LOADED
+        outputs.append(engine.process(BLAST[:512], ["output.samples"]).trace["output.samples"])
+    np.testing.assert_array_equal(*outputs)
+
+
 def test_multiband_attack_and_release_are_time_constants_in_decibels():
     noise = np.random.default_rng(0).normal(size=64).astype(float)
     steps = [acceptance.at_level(noise, level, 3) for level in (75, 85, 75)]

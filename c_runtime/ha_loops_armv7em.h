@@ -1,0 +1,239 @@
+/* The loops of ha_loops_portable.h on Arm's packed 16-bit instructions (Cortex-M4, M7, M33).
+ *
+ * Two are assembly because they need every register but r9, which may be a product's base.
+ */
+#ifndef HA_LOOPS_ARMV7EM_H
+#define HA_LOOPS_ARMV7EM_H
+
+/* Loads pair `place` of the line, and adds its products to four outputs that lie a pair apart. */
+#define HA_PAIR(place) "ldr     lr, [r1, #4 * " #place "]\n"
+#define HA_OPEN(sum, taps) "smlad   " #sum ", lr, " #taps ", r12\n"
+#define HA_ON(sum, taps) "smlad   " #sum ", lr, " #taps ", " #sum "\n"
+#define HA_BACK(sum, taps) "smladx  " #sum ", lr, " #taps ", " #sum "\n"
+
+/* The taps stay in registers, and the second half is the first read backwards. The outermost and
+ * the innermost pair take turns in r4. A trip makes every second of eight outputs, and
+ * all the even ones come first.
+ */
+HA_OPERATOR void ha_fir_loop(ha_acc *out, int count, const ha_word *line, const ha_word *half,
+                             const ha_acc *given)
+{
+    HA_ASSEMBLY_5(out, line, half, given, out + count,
+        "push    {r4-r8, r10, r11, lr}\n"
+        "ldmia   r3, {r4-r6}\n"
+        "mov     r3, r12\n"
+        "ldr     r7, [r2]\n"
+        "ldr     r8, [r2, #28]\n"
+        "push    {r0, r1}\n"
+        /* At sp: 0 the next output, 4 the end, 8 shift, 12 whole, 16 start, 20 and 24 the two pairs
+         * of taps, 32 out and 36 line.
+         */
+        "push    {r0, r3-r8, lr}\n"
+        "ldr     r5, [r2, #4]\n"
+        "ldr     r6, [r2, #8]\n"
+        "ldr     r7, [r2, #12]\n"
+        "ldr     r8, [r2, #16]\n"
+        "ldr     r10, [r2, #20]\n"
+        "ldr     r11, [r2, #24]\n"
+        "1: ldrd r12, r4, [sp, #16]\n"
+        HA_PAIR(0) HA_OPEN(r0, r4)
+        HA_PAIR(1) HA_ON(r0, r5) HA_OPEN(r2, r4)
+        HA_PAIR(2) HA_ON(r0, r6) HA_ON(r2, r5) HA_OPEN(r3, r4)
+        HA_PAIR(3) HA_ON(r0, r7) HA_ON(r2, r6) HA_ON(r3, r5) HA_OPEN(r12, r4)
+        "ldr     r4, [sp, #24]\n"
+        HA_PAIR(4) HA_ON(r0, r8) HA_ON(r2, r7) HA_ON(r3, r6) HA_ON(r12, r5)
+        HA_PAIR(5) HA_ON(r0, r10) HA_ON(r2, r8) HA_ON(r3, r7) HA_ON(r12, r6)
+        HA_PAIR(6) HA_ON(r0, r11) HA_ON(r2, r10) HA_ON(r3, r8) HA_ON(r12, r7)
+        HA_PAIR(7) HA_ON(r0, r4) HA_ON(r2, r11) HA_ON(r3, r10) HA_ON(r12, r8)
+        HA_PAIR(8) HA_BACK(r0, r4) HA_ON(r2, r4) HA_ON(r3, r11) HA_ON(r12, r10)
+        HA_PAIR(9) HA_BACK(r0, r11) HA_BACK(r2, r4) HA_ON(r3, r4) HA_ON(r12, r11)
+        HA_PAIR(10) HA_BACK(r0, r10) HA_BACK(r2, r11) HA_BACK(r3, r4) HA_ON(r12, r4)
+        HA_PAIR(11) HA_BACK(r0, r8) HA_BACK(r2, r10) HA_BACK(r3, r11) HA_BACK(r12, r4)
+        "ldr     r4, [sp, #20]\n"
+        HA_PAIR(12) HA_BACK(r0, r7) HA_BACK(r2, r8) HA_BACK(r3, r10) HA_BACK(r12, r11)
+        HA_PAIR(13) HA_BACK(r0, r6) HA_BACK(r2, r7) HA_BACK(r3, r8) HA_BACK(r12, r10)
+        HA_PAIR(14) HA_BACK(r0, r5) HA_BACK(r2, r6) HA_BACK(r3, r7) HA_BACK(r12, r8)
+        HA_PAIR(15) HA_BACK(r0, r4) HA_BACK(r2, r5) HA_BACK(r3, r6) HA_BACK(r12, r7)
+        HA_PAIR(16) HA_BACK(r2, r4) HA_BACK(r3, r5) HA_BACK(r12, r6)
+        HA_PAIR(17) HA_BACK(r3, r4) HA_BACK(r12, r5)
+        HA_PAIR(18) HA_BACK(r12, r4)
+        "ldrd    r4, lr, [sp, #8]\n"
+        ".irp sum, r0, r2, r3, r12\n"
+        "asr     \\sum, \\sum, r4\n"
+        "add     \\sum, \\sum, lr\n"
+        "ssat    \\sum, #24, \\sum\n"
+        ".endr\n"
+        "ldrd    r4, lr, [sp]\n"
+        "str     r2, [r4, #8]\n"
+        "str     r3, [r4, #16]\n"
+        "str     r12, [r4, #24]\n"
+        "str     r0, [r4], #32\n"
+        "adds    r1, #16\n"
+        "str     r4, [sp]\n"
+        "cmp     r4, lr\n"
+        "blo     1b\n"
+        "bhi     3f\n"
+        "ldrd    r4, r1, [sp, #32]\n"
+        "adds    r4, #4\n"
+        "adds    r1, #2\n"
+        "str     r4, [sp]\n"
+        "b       1b\n"
+        "3: add  sp, #40\n"
+        "pop     {r4-r8, r10, r11, lr}\n");
+}
+
+#define HA_HAS_FIR_SUMS
+HA_OPERATOR void ha_fir_sums(ha_acc *out, int count, const ha_word *line, const ha_word *half,
+                             int shift, ha_acc start, ha_acc whole)
+{
+    ha_acc given[3];
+    given[0] = shift, given[1] = whole, given[2] = start;
+    ha_fir_loop(out, count, line, half, given);
+}
+
+/* sum += x times each of the interpolator's taps. Those that are no shift are in registers. */
+#define HA_TAP_0(sum, x) "add     " #sum ", " #sum ", " #x ", lsl #1\n"
+#define HA_TAP_1(sum, x) "mls     " #sum ", " #x ", r8, " #sum "\n"
+#define HA_TAP_2(sum, x) "mla     " #sum ", " #x ", r10, " #sum "\n"
+#define HA_TAP_3(sum, x) "sub     " #sum ", " #sum ", " #x ", lsl #3\n"
+#define HA_TAP_4(sum, x) "mla     " #sum ", " #x ", r11, " #sum "\n"
+#define HA_TAP_5(sum, x) "mls     " #sum ", " #x ", r12, " #sum "\n"
+#define HA_TAP_6(sum, x) "mla     " #sum ", " #x ", lr, " #sum "\n"
+#define HA_FIRST_TAP(sum, x) "lsls    " #sum ", " #x ", #1\n"
+#define HA_SAMPLES(place) "ldrd    r6, r7, [r1, #4 * " #place "]\n"
+
+/* r0 = max(r0, |x|), or with what `more` adds to r6.
+ * The one's complement in r6 is |x| or one less, which is enough to see that r0 mostly stays.
+ */
+#define HA_RAISE(x, more) \
+    "eor     r6, " x ", " x ", asr #31\n" \
+    more \
+    "cmp     r6, r0\n" \
+    "blt     2f\n" \
+    "sub     r0, r6, " x ", asr #31\n" \
+    "2:\n"
+
+/* The points that lie around the midpoint `even`, after the sample at `place`. */
+#define HA_THIRDS(even, place) \
+    HA_SAMPLES(place) \
+    "subs    r7, r7, r6\n" \
+    "it      mi\n" \
+    "rsbmi   r7, r7, #0\n" \
+    HA_RAISE(#even, "mla     r6, r7, r8, r6\n")
+
+/* Two of the guard's taps, for both of its outputs: one in r2 and r3, and one in r4 and r5. */
+#define HA_GUARD_PAIR(add, j, outer, inner) \
+    "mov     r8, #" #outer "\n" \
+    "mov     r10, #" #inner "\n" \
+    HA_GUARD_SUM(add, "r2, r3", #j, "22 - " #j) \
+    HA_GUARD_SUM(add, "r4, r5", "8 + " #j, "30 - " #j)
+#define HA_GUARD_SUM(add, sum, left, right) \
+    "ldrd    r6, r7, [r1, #4 * (" left ")]\n" \
+    "ldrd    r11, r12, [r1, #4 * (" right ")]\n" \
+    "sub     r6, r6, r12\n" \
+    "sub     r7, r11, r7\n" /* the inner tap is negative */ \
+    #add "   " sum ", r6, r8\n" \
+    "smlal   " sum ", r7, r10\n"
+
+/* low = |(high, low) >> 9| */
+#define HA_GUARD_SIZE(low, high) \
+    "lsrs    " #low ", " #low ", #9\n" \
+    "orrs    " #low ", " #low ", " #high ", lsl #23\n" \
+    "it      mi\n" \
+    "rsbmi   " #low ", " #low ", #0\n"
+
+/* Four midpoints at a time, in r2 to r5, so that each sample is loaded once. That takes no more
+ * operations than adding the two samples that share a tap would, and far fewer registers.
+ */
+#define HA_HAS_READ_SPAN
+HA_OPERATOR void ha_read_span(ha_acc *reading, const ha_acc *line)
+{
+    HA_ASSEMBLY_2(reading, line,
+        "push    {r0, r4-r8, r10, r11, lr}\n"
+        "movs    r0, #1\n" /* too little to count, and silence does not reach it */
+        "add     lr, r1, #32\n"
+        ".rept 2\n"
+        "ldmia   lr!, {r2-r5, r7, r8, r10, r11}\n"
+        ".irp x, r2, r3, r4, r5, r7, r8, r10, r11\n"
+        HA_RAISE("\\x", "")
+        ".endr\n"
+        ".endr\n"
+        "movs    r2, #112\n"
+        "muls    r0, r2, r0\n"
+        "add     r2, r1, #64\n"
+        "push    {r2}\n"
+        "mov     r10, #5\n"
+        "mov     r11, #12\n"
+        "mov     r12, #21\n"
+        "mov     lr, #69\n"
+        "1: mov  r8, #3\n"
+        HA_SAMPLES(2)
+        HA_FIRST_TAP(r2, r6)
+        HA_TAP_1(r2, r7) HA_FIRST_TAP(r3, r7)
+        HA_SAMPLES(4)
+        HA_TAP_2(r2, r6) HA_TAP_1(r3, r6) HA_FIRST_TAP(r4, r6)
+        HA_TAP_3(r2, r7) HA_TAP_2(r3, r7) HA_TAP_1(r4, r7) HA_FIRST_TAP(r5, r7)
+        HA_SAMPLES(6)
+        HA_TAP_4(r2, r6) HA_TAP_3(r3, r6) HA_TAP_2(r4, r6) HA_TAP_1(r5, r6)
+        HA_TAP_5(r2, r7) HA_TAP_4(r3, r7) HA_TAP_3(r4, r7) HA_TAP_2(r5, r7)
+        HA_SAMPLES(8)
+        HA_TAP_6(r2, r6) HA_TAP_5(r3, r6) HA_TAP_4(r4, r6) HA_TAP_3(r5, r6)
+        HA_TAP_6(r2, r7) HA_TAP_6(r3, r7) HA_TAP_5(r4, r7) HA_TAP_4(r5, r7)
+        HA_SAMPLES(10)
+        HA_TAP_5(r2, r6) HA_TAP_6(r3, r6) HA_TAP_6(r4, r6) HA_TAP_5(r5, r6)
+        HA_TAP_4(r2, r7) HA_TAP_5(r3, r7) HA_TAP_6(r4, r7) HA_TAP_6(r5, r7)
+        HA_SAMPLES(12)
+        HA_TAP_3(r2, r6) HA_TAP_4(r3, r6) HA_TAP_5(r4, r6) HA_TAP_6(r5, r6)
+        HA_TAP_2(r2, r7) HA_TAP_3(r3, r7) HA_TAP_4(r4, r7) HA_TAP_5(r5, r7)
+        HA_SAMPLES(14)
+        HA_TAP_1(r2, r6) HA_TAP_2(r3, r6) HA_TAP_3(r4, r6) HA_TAP_4(r5, r6)
+        HA_TAP_0(r2, r7) HA_TAP_1(r3, r7) HA_TAP_2(r4, r7) HA_TAP_3(r5, r7)
+        HA_SAMPLES(16)
+        HA_TAP_0(r3, r6) HA_TAP_1(r4, r6) HA_TAP_2(r5, r6)
+        HA_TAP_0(r4, r7) HA_TAP_1(r5, r7)
+        "ldr     r6, [r1, #4 * 18]\n"
+        HA_TAP_0(r5, r6)
+        "mov     r8, #23\n"
+        HA_THIRDS(r2, 8)
+        HA_THIRDS(r3, 9)
+        HA_THIRDS(r4, 10)
+        HA_THIRDS(r5, 11)
+        "ldr     r6, [sp]\n"
+        "adds    r1, #16\n"
+        "cmp     r1, r6\n"
+        "bne     1b\n"
+        "subs    r1, #64\n"
+        HA_GUARD_PAIR(smull, 0, 5, 12)
+        HA_GUARD_PAIR(smlal, 2, 26, 47)
+        HA_GUARD_PAIR(smlal, 4, 76, 112)
+        HA_GUARD_PAIR(smlal, 6, 154, 200)
+        HA_GUARD_PAIR(smlal, 8, 244, 281)
+        HA_GUARD_PAIR(smlal, 10, 310, 325)
+        HA_GUARD_SIZE(r2, r3)
+        HA_GUARD_SIZE(r4, r5)
+        "cmp     r2, r4\n"
+        "it      lt\n"
+        "movlt   r2, r4\n"
+        "add     r2, r2, r0, asr #8\n"
+        "pop     {r0, r1, r4-r8, r10, r11, lr}\n"
+        "str     r2, [r1]\n");
+}
+
+/* Both factors are scaled up, so that a result is the top word of their product. */
+#define HA_HAS_GAIN_RAMP
+HA_OPERATOR void ha_gain_ramp(ha_word *out, const ha_acc *x, ha_acc gain_q19, ha_acc step_q19)
+{
+    ha_acc gain_q30 = gain_q19 * 2048;
+    int n;
+    HA_UNROLL
+    for (n = 0; n < HA_RAMP_SAMPLES; n += 2) {
+        const ha_acc first = x[n], second = x[n + 1];
+        HA_SETTLE(gain_q30);
+        out[n] = (ha_word)(((int64_t)(first * 4) * gain_q30) >> 32);
+        gain_q30 += step_q19 * 2048;
+        out[n + 1] = (ha_word)(((int64_t)(second * 4) * gain_q30) >> 32);
+        gain_q30 += step_q19 * 2048;
+    }
+}
+
+#endif
