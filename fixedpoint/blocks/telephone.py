@@ -47,7 +47,8 @@ def telephone_block(
     """
     features = feature_stages(front, projections)
     (weights, biases), (last_weights, last_bias) = layers
-    first, second = (FRAME.slower(FRAMES_PER_DECISION, FRAME_TICKS * frame) for frame in (2, 3))
+    # The dear first layer has a tick that takes no spectrum.
+    first, second = (FRAME.slower(FRAMES_PER_DECISION, ticks) for ticks in (3, 3 * FRAME_TICKS))
     source = features[-1].value
     bits = finest_fraction_bits(weights, source)
     hidden = Dense("telephone_hidden", first, source, weights, 256 * biases, bits, (0, 32767))
