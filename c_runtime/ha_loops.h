@@ -38,6 +38,11 @@ enum {
 #pragma GCC diagnostic pop
 #endif
 
+/* How a function that calls ha_fir_sums is declared. One copy of it saves flash. */
+#if !defined(HA_FIR_CALLER)
+#define HA_FIR_CALLER HA_STAGE
+#endif
+
 #include "ha_loops_portable.h"
 
 #endif

@@ -6,6 +6,7 @@
 
 /* The taps fill four vectors. Outputs that lie eight apart share three of their four loads. */
 #define HA_HAS_FIR_SUMS
+#define HA_FIR_CALLER HA_OPERATOR /* so that the count is known, and the inner loop unrolls */
 HA_OPERATOR void ha_fir_sums(ha_acc *out, int count, const ha_word *line, const ha_word *half,
                              int shift, ha_acc start, ha_acc whole)
 {
