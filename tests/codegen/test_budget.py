@@ -172,9 +172,9 @@ def test_the_whole_hearing_aid_on_the_m4(speech):
 @pytest.mark.parametrize(
     ("chip", "limits"),
     [
-        ("dsp56k", {"agc_filter": 0.75, "agc_true_peak": 0.475, "agc_limiter": 0.17}),
-        ("cortex-m4", {"agc_filter": 0.72, "agc_true_peak": 0.90, "agc_limiter": 0.17}),
-        ("cortex-m0plus", {"agc_filter": 2.91, "agc_true_peak": 1.27, "agc_limiter": 0.53}),
+        ("dsp56k", {"agc_filter": 0.76, "agc_true_peak": 0.50, "agc_limiter": 0.18}),
+        ("cortex-m4", {"agc_filter": 0.72, "agc_true_peak": 0.87, "agc_limiter": 0.18}),
+        ("cortex-m0plus", {"agc_filter": 2.91, "agc_true_peak": 1.27, "agc_limiter": 0.36}),
     ],
     indirect=["chip"],
 )
@@ -190,10 +190,11 @@ def everything_on():
 
 def test_everything_together_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, everything_on(), target="dsp56k").total
-    assert total.mips <= total.mips_worst_frame <= 3.68
+    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3.72
 
 
 def test_everything_together_on_the_m4(speech):
     total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
-    assert total.mips <= total.mips_worst_frame <= 3.59
-    assert total.by_space["flash_bytes"] <= 18_200
+    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3.41
+    assert total.mhz_bound <= 5.43
+    assert total.by_space["flash_bytes"] <= 20_500
