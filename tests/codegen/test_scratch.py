@@ -19,7 +19,7 @@ def firmware():
 def test_only_fields_that_are_never_in_use_together_share(firmware):
     assert [[field.path for field in slot] for slot in Scratch(firmware.pipeline).slots] == [
         ["spectrum.power", "agc_filter.value"],
-        ["agc_channels.excess_q8", "agc_knots.value", "agc_taps.taps"],
+        ["agc_channels.excess_q8", "agc_knots.value", "agc_onset.taps"],
         ["agc_target.value", "agc_law.change_q8"],
     ]
 
