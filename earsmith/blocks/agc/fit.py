@@ -125,13 +125,15 @@ def fit_ear(
     table = fitted.table(AgcSettings)
     assert table
     limited = fitted.with_tables(agc=table.model_copy(update={"max_output_db_spl": ceiling_db_spl}))
+    others = [block for block in design.pipeline.blocks if block.name != table.block_name]
+    delays = agc.DELAY_SAMPLES | {x.name: x.delay_samples for x in others if x.delay_samples}
     rate_hz, gain_db = built.pipeline.sample_rate_hz, fitting.prescription.gain_db
     return Fit(
         fitting,
         FREQUENCIES_HZ,
         {level: gain_db(FREQUENCIES_HZ, level) for level in LEVELS_DB_SPL},
         _achieved_db(fitted),
-        {part: 1000 * samples / rate_hz for part, samples in agc.DELAY_SAMPLES.items()},
+        {part: 1000 * samples / rate_hz for part, samples in delays.items()},
         image.encode(limited.pipeline, ear=fitted.pipeline.ear or built.pipeline.ear),
         [*design.files, *fitted.files],
         fitted,

@@ -23,9 +23,10 @@ _MOST_LIKELY_DB = 10  # an ear may resonate, but it does not amplify by more
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.I | re.A)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+)?(e[+-]?\d+)?", re.I)
 _SPECTRUM = re.compile(r"(?<![a-z])(freq|magnitude|phase|db(?![a-z])|imag)", re.I)
-_RATE = re.compile(
-    r"(?:(?<![a-z])(?:fs|sr)|rate)[\W_]*(?:k?hz\W*)?(\d[\d.]*)|(\d[\d.]*)\s*k?hz", re.I
-)
+_RATE = re.compile(r"(?:(?<![a-z])(?:fs|sr)|rate)[\W_]*(?:k?hz\W*)?(\d+\.?\d*(?:e\+?\d)?)", re.I)
+_HERTZ = re.compile(r"(\d+\.?\d*)\s*(k?)hz", re.I)
+_BAND = re.compile(r"band|sweep|chirp|pass|limit|cut|\bto\b", re.I)  # then hertz are no rate
+_FAILED_FORMULA = re.compile(r"(?:^|[,;\t])(#(?:N/A|NV|[A-Z/0]+[!?]))")
 _AXIS = re.compile(r"(?<![a-z])(time|index|lag|delay|seconds|ms)(?![a-z])|^\W*[nt]\W*$", re.I)
 
 
@@ -80,6 +81,9 @@ def _from_text(file: Path, rate_hz: int) -> FloatArray:
     """One column or one row of taps, which may have a heading, and their indices or times."""
     text = decoded(file, "CSV", _MAX_TEXT_BYTES).replace("\N{MINUS SIGN}", "-")
     lines = [(n, line.strip(" ")) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    for number, line in lines:
+        if failed := _FAILED_FORMULA.search(line):
+            raise EarsmithError(f"{file}, line {number}: {failed[1]} is no number; correct it")
     comments = [line for _, line in lines if line.startswith(("#", "%", "//"))]
     rows = _split([(n, line) for n, line in lines if not line.startswith(("#", "%", "//"))])
     headings = []
@@ -130,17 +134,23 @@ def _split(lines: list[tuple[int, str]]) -> list[_Row]:
 
 def _check_headings(file: Path, headings: list[str], comments: list[str], rate_hz: int) -> None:
     for line in (*headings, *comments):
-        if stated := _RATE.search(line):
-            number = float(re.sub(r"^(\d+\.?\d*).*", r"\1", stated[1] or stated[2]))
-            stated_hz = number * 1000 if number < 1000 else number
-            is_rate = stated[1] or stated_hz >= 8000
-            if is_rate and abs(stated_hz - rate_hz) > 0.5:
+        if stated_hz := _stated_rate_hz(line):
+            if abs(stated_hz - rate_hz) > 0.5:
                 raise _other_rate(file, stated_hz, rate_hz)
         elif line in headings[-1:] and _SPECTRUM.search(line):
             raise EarsmithError(
                 f"{file} is headed {shortened(line)!r}, like a frequency response or a level; "
                 "give the impulse response, as plain ratios"
             )
+
+
+def _stated_rate_hz(line: str) -> float | None:
+    if named := _RATE.search(line):
+        return float(named[1]) * (1000 if float(named[1]) < 1000 else 1)
+    if (bare := _HERTZ.search(line)) and not _BAND.search(line):
+        hz = float(bare[1]) * (1000 if bare[2] else 1)
+        return hz if hz >= 8000 else None
+    return None
 
 
 def _is_name(cell: str) -> bool:

@@ -13,10 +13,11 @@ from earsmith.blocks.feedback.path_file import PathSource, read_path
 from earsmith.blocks.feedback.spec import FeedbackSettings
 from earsmith.codegen.engines import open_engine
 from earsmith.design import Design, DesignSource
-from earsmith.fixedpoint.blocks.auditory_scale import HIGH_HZ, LOW_HZ
+from earsmith.fixedpoint.blocks.auditory_scale import LOW_HZ
 from earsmith.fixedpoint.blocks.compressors import NORMAL_DB_SPL
 from earsmith.fixedpoint.formats import FloatArray, IntArray
 from earsmith.fixedpoint.stages.adaptation import WEIGHT_BITS
+from earsmith.io.notes import log
 from earsmith.recordings.audio import read_audio, to_pcm
 from earsmith.recordings.clip import SYNTHETIC_CLIP
 
@@ -24,6 +25,8 @@ WEIGHTS = "feedback_model.weights_q24"  # the field to watch for the canceller's
 MOST_DB = 120  # stands for a path that feeds nothing back
 _SECONDS, _LEARNING_S = 6, 3
 _PERCENTILE = 90
+_TOP_HZ = 7000  # the filter passes nothing above this
+_MOST_BEYOND = 0.03  # the share of a path's energy that may lie beyond the model unremarked
 _SPECTRUM_SIZE = 1024
 
 
@@ -48,7 +51,7 @@ class StableGain:
         lines = []
         for level, gain_db in gains_db.items():
             without, cancelled = (
-                f"{abs(margin):.0f} dB {'under' if margin > 0 else 'OVER'}"
+                f"{margin:.0f} dB under" if margin > 0 else f"{max(-margin, 1):.0f} dB OVER"
                 for margin in self.margins_db(hz, gain_db)
             )
             lines.append(
@@ -85,15 +88,27 @@ def stable_gain(path: PathSource, design: DesignSource = None, engine: str = "si
     speech = _speech(design)
     loop.process(speech[: _LEARNING_S * rate_hz])
     weights = loop.process(speech[_LEARNING_S * rate_hz :], [WEIGHTS]).trace[WEIGHTS]
+    _warn_if_beyond_the_model(path, weights.shape[1])
 
     hz = np.fft.rfftfreq(_SPECTRUM_SIZE, 1 / rate_hz)
-    shown = (hz >= LOW_HZ) & (hz <= HIGH_HZ)
+    shown = (hz >= LOW_HZ) & (hz <= _TOP_HZ)
     left = np.percentile(residual(weights, path, design, _SPECTRUM_SIZE), _PERCENTILE, axis=0)
     without_db, with_db = (
         -20 * np.log10(np.maximum(gain[shown], 10 ** (-MOST_DB / 20)))
         for gain in (np.abs(path.response(hz)), left)
     )
     return StableGain(PurePath(path.name).name, hz[shown], without_db, with_db, has_canceller)
+
+
+def _warn_if_beyond_the_model(path: FeedbackPath, taps: int) -> None:
+    energy = np.cumsum(path.taps.astype(float) ** 2)
+    if energy[-1] - energy[:taps][-1] > _MOST_BEYOND * energy[-1]:
+        onset = int(np.searchsorted(energy, energy[-1] / 1000))
+        remedy = f"; take its first {onset} out of the file, and add them to io_delay_samples"
+        log.warning(
+            f"much of {path.name} lies beyond the {taps} samples that the canceller models"
+            + remedy * (onset > 8)
+        )
 
 
 def residual(weights_q24: IntArray, path: FeedbackPath, design: Design, size: int) -> FloatArray:

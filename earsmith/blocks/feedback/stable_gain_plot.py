@@ -28,4 +28,5 @@ def draw_stable_gain(axes: "Axes", stable: StableGain) -> None:
     lines += axes.plot(hz, stable.without_db, color="0.6", label="stable without the canceller")
     least_db = min(least_db, float(stable.without_db.min()), float(stable.with_db.min()))
     axes.set_ylim(least_db - 15, most_db + _ROOM_DB)
+    axes.set_xlim(right=max(axes.get_xlim()[1], hz[-1]))
     axes.legend(handles=lines, frameon=False, fontsize="small", loc="lower right")

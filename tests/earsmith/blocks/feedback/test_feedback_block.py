@@ -150,3 +150,11 @@ def test_the_design_from_init_cancels_as_soon_as_it_amplifies(tmp_path):
     design = earsmith.Design.load(path)
     assert [block.name for block in design.pipeline.blocks] == ["feedback", "scene", "agc"]
     assert design.settings.feedback.io_delay_samples == 64
+
+
+def test_the_stable_gain_sees_a_late_resonance_above_6_khz(caplog):
+    n = np.arange(50)
+    taps = np.pad(0.002 * np.sin(2 * np.pi * 6600 / 16000 * n) * np.exp(-n / 15), (45, 0))
+    stable = earsmith.stable_gain(taps, AID, engine="host")
+    assert stable.frequencies_hz[stable.without_db.argmin()] == pytest.approx(6600, abs=50)
+    assert "take its first 46 out of the file" in caplog.text

@@ -92,3 +92,18 @@ def test_audio_that_is_not_one_path_is_refused(tmp_path, frames, cause):
 def test_a_normalised_path_is_read_with_a_warning(tmp_path, caplog):
     assert read_path(written(tmp_path, "1\n1\n1\n1"), 16000).taps.sum() == 4
     assert "12 dB stronger" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "comment", ["sweep 100 Hz to 8000 Hz, fs=16000", "band-limited to 8 kHz", "fs = 1.6e4"]
+)
+def test_a_comment_may_name_other_frequencies(tmp_path, comment):
+    (tmp_path / "path.csv").write_text(f"# {comment}\n0.01\n0.02\n0.03\n")
+    assert read_path(tmp_path / "path.csv", 16000).taps.tolist() == [0.01, 0.02, 0.03]
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!"])
+def test_a_failed_formula_is_no_comment(tmp_path, cell):
+    (tmp_path / "path.csv").write_text(f"0.01\n{cell}\n0.03\n")
+    with pytest.raises(earsmith.EarsmithError, match=r"line 2: #\S+ is no number"):
+        read_path(tmp_path / "path.csv", 16000)
