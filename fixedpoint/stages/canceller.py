@@ -7,7 +7,7 @@ paths ring before their peak. `Adaptation` makes its taps from this stage's outp
 import numpy as np
 
 from earsmith.fixedpoint.correlation import correlate, push
-from earsmith.fixedpoint.formats import IntArray
+from earsmith.fixedpoint.formats import ACCUMULATOR_BITS, IntArray, require_fit
 from earsmith.fixedpoint.jit import kernel
 from earsmith.fixedpoint.ops import clamp
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
@@ -43,6 +43,8 @@ class Canceller(Stage):
         """Close the loop. The taps' magnitudes add up to at most 2**15 + TAPS, so sums fit."""
         self.input("taps", taps, TAPS)
         self.input("shift", shift, 1)
+        most = (2**15 + TAPS) * -self.played.low + 2**shift.high  # with the rounding
+        require_fit(f"the sum in {self.name}", -most, most, ACCUMULATOR_BITS)
 
     def run(self, state: State, inputs: list[IntArray]) -> list[IntArray]:
         microphone, last_output, taps, shifts = inputs
