@@ -4,6 +4,12 @@
 
 #include <arm_mve.h>
 
+/* GCC's int32_t is a long, and so another type than ha_acc. */
+HA_OPERATOR int32x4_t ha_load_sums(const ha_acc *x)
+{
+    return vld1q_s32((const int32_t *)x);
+}
+
 /* The taps fill four vectors. Outputs that lie eight apart share three of their four loads. */
 #define HA_HAS_FIR_SUMS
 #define HA_FIR_CALLER HA_OPERATOR /* so that the count is known, and the inner loop unrolls */
@@ -44,17 +50,17 @@ HA_OPERATOR void ha_read_span(ha_acc *reading, const ha_acc *line)
     int n, j;
     HA_UNROLL
     for (j = 0; j < HA_GUARD_TAPS; j += 4) {
-        const int32x4_t taps_q9 = vld1q_s32(ha_guard_q9 + j);
-        first_q9 = vmlaldavaq_s32(first_q9, vld1q_s32(line + j), taps_q9);
-        second_q9 = vmlaldavaq_s32(second_q9, vld1q_s32(line + HA_GUARD_STEP + j), taps_q9);
+        const int32x4_t taps_q9 = ha_load_sums(ha_guard_q9 + j);
+        first_q9 = vmlaldavaq_s32(first_q9, ha_load_sums(line + j), taps_q9);
+        second_q9 = vmlaldavaq_s32(second_q9, ha_load_sums(line + HA_GUARD_STEP + j), taps_q9);
     }
     for (n = 0; n < HA_PEAK_SPAN; n += 4, x += 4) {
-        const int32x4_t here = vld1q_s32(x + HA_PEAK_REACH - 1), next = vld1q_s32(x + HA_PEAK_REACH);
+        const int32x4_t here = ha_load_sums(x + HA_PEAK_REACH - 1), next = ha_load_sums(x + HA_PEAK_REACH);
         int32x4_t sums_q8 = vmulq_n_s32(vaddq_s32(here, next), ha_even_q8[HA_PEAK_REACH - 1]);
         HA_UNROLL
         for (j = 0; j < HA_PEAK_REACH - 1; j++) {
-            const int32x4_t right = vld1q_s32(x + 2 * HA_PEAK_REACH - 1 - j);
-            sums_q8 = vmlaq_n_s32(sums_q8, vaddq_s32(vld1q_s32(x + j), right), ha_even_q8[j]);
+            const int32x4_t right = ha_load_sums(x + 2 * HA_PEAK_REACH - 1 - j);
+            sums_q8 = vmlaq_n_s32(sums_q8, vaddq_s32(ha_load_sums(x + j), right), ha_even_q8[j]);
         }
         sums_q8 = vmlaq_n_s32(vabsq_s32(sums_q8), vabdq_s32(next, here), HA_PEAK_ODD_Q8);
         peaks_q8 = vmaxaq_s32(vmaxaq_s32(peaks_q8, sums_q8), vmulq_n_s32(here, HA_PEAK_UNIT_Q8));
@@ -72,7 +78,7 @@ HA_OPERATOR void ha_gain_ramp(ha_word *out, const ha_acc *x, ha_acc gain_q19, ha
     int n;
     HA_UNROLL
     for (n = 0; n < HA_RAMP_SAMPLES; n += 4) {
-        vstrhq_s32(out + n, vmulhq_s32(vshlq_n_s32(vld1q_s32(x + n), 2), gains_q30));
+        vstrhq_s32(out + n, vmulhq_s32(vshlq_n_s32(ha_load_sums(x + n), 2), gains_q30));
         gains_q30 = vaddq_n_s32(gains_q30, 4 * step_q19 * 2048);
     }
 }
