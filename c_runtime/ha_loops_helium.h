@@ -50,7 +50,7 @@ HA_OPERATOR void ha_read_span(ha_acc *reading, const ha_acc *line)
     int n, j;
     HA_UNROLL
     for (j = 0; j < HA_GUARD_TAPS; j += 4) {
-        const int32x4_t taps_q9 = ha_load_sums(ha_guard_q9 + j);
+        const int32x4_t taps_q9 = vld1q_s32(ha_guard_q9 + j);
         first_q9 = vmlaldavaq_s32(first_q9, ha_load_sums(line + j), taps_q9);
         second_q9 = vmlaldavaq_s32(second_q9, ha_load_sums(line + HA_GUARD_STEP + j), taps_q9);
     }
