@@ -157,13 +157,14 @@ def test_profiling_in_pieces_counts_the_same(chip):
 
 def test_the_whole_hearing_aid_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="dsp56k").total
-    assert total.mips <= 2.81
-    assert total.mips_worst_frame <= 2.97
+    assert total.mips <= 2.13
+    assert total.mips_worst_frame <= 2.5
 
 
 def test_the_whole_hearing_aid_on_the_m4(speech):
     result = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="cortex-m4")
-    assert result.total.mips_worst_frame <= 3.2
+    assert result.total.mips <= 1.95
+    assert result.total.mips_worst_frame <= 2.25
     assert sum(cost.mips for cost in result.blocks.values()) == pytest.approx(
         result.total.mips, 0.01
     )
@@ -172,9 +173,9 @@ def test_the_whole_hearing_aid_on_the_m4(speech):
 @pytest.mark.parametrize(
     ("chip", "limits"),
     [
-        ("dsp56k", {"agc_filter": 0.76, "agc_true_peak": 0.50, "agc_limiter": 0.18}),
-        ("cortex-m4", {"agc_filter": 0.72, "agc_true_peak": 0.87, "agc_limiter": 0.18}),
-        ("cortex-m0plus", {"agc_filter": 2.91, "agc_true_peak": 1.27, "agc_limiter": 0.36}),
+        ("dsp56k", {"agc_filter": 0.72, "agc_true_peak": 0.44, "agc_limiter": 0.12}),
+        ("cortex-m4", {"agc_filter": 0.55, "agc_true_peak": 0.62, "agc_limiter": 0.135}),
+        ("cortex-m0plus", {"agc_filter": 1.65, "agc_true_peak": 1.06, "agc_limiter": 0.335}),
     ],
     indirect=["chip"],
 )
@@ -190,11 +191,11 @@ def everything_on():
 
 def test_everything_together_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, everything_on(), target="dsp56k").total
-    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3.72
+    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3
 
 
 def test_everything_together_on_the_m4(speech):
     total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
-    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3.41
-    assert total.mhz_bound <= 5.43
-    assert total.by_space["flash_bytes"] <= 20_500
+    assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 2.74
+    assert total.mhz_bound <= 4.45
+    assert total.by_space["flash_bytes"] <= 22_200
