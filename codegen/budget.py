@@ -282,8 +282,8 @@ def measure(
         charge([(edge_profiles, slice(number * length, (number + 1) * length))])
     dearest = int(np.argmax(np.sum(list(edge_profiles[whole].work.values()), axis=0)))
     lead = edges[dearest // length].reshape(-1, tick_samples)[: dearest % length + 1]
-    if pipeline.commands:
-        accounts[TOTAL].note_tick(_tick_after_commands(whole, lead))
+    if pipeline.commands:  # From power-on, since an aid that has heard loud sound does less.
+        accounts[TOTAL].note_tick(_tick_after_commands(_at_its_busiest(target, firmware), lead))
 
     spec = TARGETS[target]
     costs = {name: each.cost(spec.units_per_word, bool(timer)) for name, each in accounts.items()}

@@ -37,8 +37,8 @@ from earsmith.fixedpoint.stages.viterbi import Viterbi
 HALVES = tuple(FRAME.slower(2, FRAME.period * frame) for frame in range(2))
 QUARTERS = tuple(FRAME.slower(4, FRAME.period * frame) for frame in range(4))
 TRIGGER = HALVES[1]
-# The ticks before the last three quarters. They take no spectrum, so dear stages fit them better.
-EARLY = tuple(Schedule(each.period, each.phase - 1) for each in QUARTERS[1:])
+# The ticks before the last two quarters. They take no spectrum, so dear stages fit them better.
+EARLY = tuple(Schedule(each.period, each.phase - 1) for each in QUARTERS[2:])
 
 CEPSTRA = np.cos(np.pi * np.outer(np.arange(8), np.arange(BANDS) + 0.5) / BANDS) / BANDS
 TWICE_WITHIN_S = 3
@@ -128,10 +128,10 @@ class Templates:
     def score(self, wiring: Wiring, slot: Field | None = None) -> Field:
         features = contrast_features(wiring, self.boosts_q8, self.gains_q15, slot)
         rivals = wiring.add(
-            Affinity, "background", EARLY[0], features, self.background, slot=slot
+            Affinity, "background", EARLY[1], features, self.background, slot=slot
         ).value
-        states = wiring.add(Affinity, "states", EARLY[1], features, self.states, slot=slot).value
-        return wiring.add(Chain, "chain", EARLY[2], states, rivals, self.penalties, slot=slot).score
+        states = wiring.add(Affinity, "states", EARLY[0], features, self.states, slot=slot).value
+        return wiring.add(Chain, "chain", EARLY[1], states, rivals, self.penalties, slot=slot).score
 
     def in_a_slot(self) -> list[ArrayLike]:
         """The buffers of its stages, in order."""

@@ -158,13 +158,13 @@ def test_profiling_in_pieces_counts_the_same(chip):
 def test_the_whole_hearing_aid_on_the_56k(dsp56k_tools, speech):
     total = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="dsp56k").total
     assert total.mips <= 2.13
-    assert total.mips_worst_frame <= 2.5
+    assert total.mips_worst_frame <= 2.6
 
 
 def test_the_whole_hearing_aid_on_the_m4(speech):
     result = earsmith.budget(speech, aid(scene=True, programs=PROGRAMS), target="cortex-m4")
     assert result.total.mips <= 1.95
-    assert result.total.mips_worst_frame <= 2.25
+    assert result.total.mips_worst_frame <= 2.32
     assert sum(cost.mips for cost in result.blocks.values()) == pytest.approx(
         result.total.mips, 0.01
     )
