@@ -31,7 +31,8 @@ HA_OPERATOR void ha_fir_sums(ha_acc *out, int count, const ha_word *line, const 
             oldest = older;
             older = newer;
             newer = vld1q_s16(line + n + 24);
-            out[n] = __ssat((vmladavaq_s16(sum, newer, outer_back) >> shift) + whole, 24);
+            sum = (vmladavaq_s16(sum, newer, outer_back) >> shift) + whole;
+            __asm__("ssat %0, #24, %1" : "=r"(out[n]) : "r"(sum)); /* GCC's __ssat fails -Wconversion */
         }
     }
 }

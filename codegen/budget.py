@@ -26,6 +26,7 @@ MEASURES = ("mips", "mips_worst_frame", "words", "data_words")  # every target h
 BOUNDS = ("mips_bound", "mhz_bound")  # only the total has these
 TIMED_MEASURES = ("mhz", *BOUNDS)
 TOTAL = "total"
+_OUTRUN = "a tick outran the proof, as one can if its code branches on where its arrays lie"
 
 _Profiles: TypeAlias = Mapping[Target, Profile]
 _NO_MEMORY = Memory(0, 0, 0, 0, {})
@@ -66,6 +67,7 @@ class Excess:
                 f"{self.limit:g}"
             )
         unit = "values" if self.measure.endswith("words") else "MIPS"
+        unit += " in the mean" * self.measure.startswith(("mhz", "mips_"))
         stages = ", ".join(
             f"{name} ({cost:.4g} {unit})" for name, cost in self.most_expensive.items()
         )
@@ -305,4 +307,6 @@ def _with_bound(budget: Budget, timer: Timed, pipeline: Pipeline) -> Budget:
         mhz_bound=_millions_a_second(pipeline, max(bound.cycles)),
         stack_bound=bound.stack,
     )
+    if total.mips_worst_frame > _millions_a_second(pipeline, max(bound.work)):
+        return replace(budget, unbounded=_OUTRUN)
     return replace(budget, total=total)

@@ -33,3 +33,13 @@ def tightened(
     if saved_target != target:
         raise EarsmithError(f"{baseline} holds costs on {saved_target}, and the target is {target}")
     return tight
+
+
+def require_same_cycles(baseline: StrPath, cycle_model: str | None) -> None:
+    """For a file that `tightened` has taken. Cycles of another multiplier are no limit."""
+    saved = json.loads(read_text(baseline)).get("cycle_model") or cycle_model
+    if saved != cycle_model:
+        raise EarsmithError(
+            f"{baseline} counts cycles by another model ({saved}) than this design's "
+            f"({cycle_model}); save the baseline again"
+        )

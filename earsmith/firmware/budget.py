@@ -5,7 +5,7 @@ from earsmith.codegen.pair_budget import PairBudget
 from earsmith.codegen.targets import DEFAULT_TARGET
 from earsmith.design import Design, DesignSource
 from earsmith.design.ears import built_for
-from earsmith.firmware.baseline import tightened
+from earsmith.firmware.baseline import require_same_cycles, tightened
 from earsmith.firmware.inputs import open_inputs
 from earsmith.io.files import StrPath
 from earsmith.io.progress import Progress
@@ -56,6 +56,8 @@ def budget(
     firmware = design.firmware(compiler, cflags)
     multiplier = design.settings.chip.multiplier
     one = costs.measure(firmware, target, streams, limits, design.pipeline_of, multiplier)
+    if baseline is not None:
+        require_same_cycles(baseline, one.cycle_model)
     return PairBudget.of(one) if design.ears else one
 
 

@@ -82,6 +82,14 @@ def test_a_slow_path_that_no_audio_reaches_is_in_the_bound(planted):
     assert slowed.mips_bound - plain.mips_bound >= 500 * 3 / 4000
 
 
+@pytest.mark.slow
+def test_no_bound_is_given_that_the_run_itself_has_passed(planted):
+    slow = 'if (((size_t)self & 0x20000) == 0) for (n = 0; n < 999; n++) __asm__ volatile("nop");'
+    result = planted(slow)
+    assert result.total.mips_bound is None
+    assert "outran the proof" in result.unbounded
+
+
 def test_a_refusal_names_the_stage_and_leaves_the_other_figures(planted, capsys):
     result = planted('for (; first > 0; first = (first & (first - 1))) __asm__ volatile("");', 9)
     assert result.unbounded.startswith("notch has a loop whose count depends on data (at ha_notch+")

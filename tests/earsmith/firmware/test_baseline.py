@@ -58,3 +58,9 @@ def test_another_file_is_refused(saved, tmp_path, change, message):
     (tmp_path / "costs.json").write_text(json.dumps(change(saved)))
     with pytest.raises(earsmith.EarsmithError, match=message):
         earsmith.budget(design={}, baseline=tmp_path / "costs.json")
+
+
+def test_cycles_of_another_model_are_no_baseline(saved, tmp_path):
+    (tmp_path / "costs.json").write_text(json.dumps(saved | {"cycle_model": "a small multiplier"}))
+    with pytest.raises(earsmith.EarsmithError, match="counts cycles by another model"):
+        earsmith.budget(design={}, baseline=tmp_path / "costs.json")
