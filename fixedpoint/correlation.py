@@ -2,7 +2,7 @@
 
 One operand is scaled until its magnitudes add up to under 2**15. Flooring can add one for each
 value, so a dot product with any 16-bit values stays under 2**30 + 2**21, whatever the signals.
-`firmware_templates/c/correlation.j2` is the C.
+`c_runtime/ha_correlate.h` is the C.
 """
 
 import numpy as np

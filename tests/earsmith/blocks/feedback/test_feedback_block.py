@@ -137,10 +137,19 @@ def test_a_bad_table_is_refused(table, cause):
 
 
 def test_it_costs_at_most_3_mips_on_a_cortex_m4(speech):
+    """`budget` adds 0.1 MIPS to the stages' own, for the copies and calls around them."""
     design = cancelling_aid()
     (block,) = (block for block in design.pipeline.blocks if block.name == "feedback")
     work = open_target("cortex-m4", design.firmware()).profile(speech[:1024].reshape(-1, 64))
-    assert sum(work[stage.name].mean() for stage in block.all_stages) * 250 <= 3e6
+    assert sum(work[stage.name].mean() for stage in block.all_stages) * 250 <= 2.9e6
+
+
+def test_it_takes_at_most_8600_bytes_of_flash_on_a_cortex_m4():
+    with_it, without = (
+        open_target("cortex-m4", design.firmware()).memory().by_space["flash_bytes"]
+        for design in (cancelling_aid(), earsmith.Design.load({"agc": AID["agc"]}))
+    )
+    assert with_it - without <= 8600
 
 
 def test_the_design_from_init_cancels_as_soon_as_it_amplifies(tmp_path):
