@@ -47,6 +47,7 @@ SECONDS, CHANGE_S, SCORED_FROM_S = 20, 12, 6
 IO_DELAY = TICK
 FITTINGS = "N2", "N3", "S2", "flat"
 FLAT_GAIN_DB = 25
+BEATING_HZ = 622, 659, 698, 740, 784, 830  # the notes round the frequency shift's crossover
 NLMS_STEP = 0.001  # the best of 0.0003 to 0.03, in steps of 3, on two tuning runs
 _LOOK_TICKS = 4  # the model is looked at every 16 ms
 _BINS = 256
@@ -362,6 +363,7 @@ def main() -> None:
     print("the lowest mean of a run, and the runs that stay within +4 and -2")
     both = sounds["speech"] + sounds["music"]
     tones = [tone(hz, db) for hz in (250, 500, 1000, 2000, 3000, 4000) for db in (65, 85)]
+    beating = [tone(hz, db) for hz in BEATING_HZ for db in (80, 90)]
     for fitting in FITTINGS:
         aid, plain = Aid(fitting), Aid(fitting, shift=False)
         columns = {
@@ -370,6 +372,7 @@ def main() -> None:
             "ite.csv": whole_aid(aid, measured, both[::2]),
             "no feedback, music": np.array([change_db(aid, None, x) for x in sounds["music"]]),
             "no feedback, tones": np.array([change_db(aid, None, x) for x in tones]),
+            "no feedback, beating tones": np.array([change_db(aid, None, x) for x in beating]),
             "shift off, speech": whole_aid(plain, pairs, sounds["speech"]),
             "shift off, music": whole_aid(plain, pairs, sounds["music"]),
             "shift off, no feedback, music": np.array(

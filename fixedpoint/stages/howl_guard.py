@@ -5,6 +5,9 @@ outside looks the same, so the guard tries it: it turns the gain down until the 
 4 dB, and waits. A howl then dies, and the cut is kept. Any other sound goes on, gets its gain back
 at once, and is left alone for 5 s, unless there has just been a howl.
 
+The frequency shift makes a tone near its crossover beat, and each trough looks like a howl that
+dies. So while the input is still a tone, the output must stay down for a whole beat.
+
 After a first howl the gain is back within a third of a second, in which the canceller has usually
 caught up. Each howl that follows soon is tried sooner, and makes the return slower.
 """
@@ -16,6 +19,7 @@ from earsmith.fixedpoint.jit import kernel, operator
 from earsmith.fixedpoint.ops import clamp, exp2_q14, log2_q8
 from earsmith.fixedpoint.pipeline import TICK_SAMPLES
 from earsmith.fixedpoint.stage import Field, Stage, State
+from earsmith.fixedpoint.stages.frequency_shift import TURN_TICKS
 from earsmith.fixedpoint.stages.logarithm import FRACTIONS_Q8
 
 LEVEL_SAMPLES = 16  # of a tick, that the output's level is taken from
@@ -49,7 +53,7 @@ class HowlGuard(Stage):
         self.input("last_output", last_output, TICK_SAMPLES)
         self.input("tonality_q8", tonality_q8, 1)
         self.suspect_q8, self.loud_q8, self.level_samples = suspect_q8, loud_q8, LEVEL_SAMPLES
-        self.stair = STAIR
+        self.stair, self.beat_ticks = STAIR, TURN_TICKS
         self.steady_q8, self.tonal_q8, self.wary_tonal_q8 = STEADY_Q8, TONAL_Q8, WARY_TONAL_Q8
         self.sooner_ticks, self.fallen_q8, self.died_q8 = SOONER_TICKS, FALLEN_Q8, DIED_Q8
         self.cut_step_q12, self.return_q12 = CUT_STEP_Q12, RETURN_Q12
@@ -58,7 +62,10 @@ class HowlGuard(Stage):
         self.level_q8 = self.state("level_q8", None, level, "the output's level")
         self.usual_q8 = self.state("usual_q8", None, level, "its mean, which a trial holds")
         self.suspicion = self.state(
-            "suspicion", None, (-REST_TICKS, SUSPECT_TICKS), "ticks for which a howl was suspected"
+            "suspicion",
+            None,
+            (-REST_TICKS, SUSPECT_TICKS),
+            "ticks for which a howl was suspected, or in a trial has seemed dead",
         )
         self.trial = self.state(
             "trial", None, (WATCHING, WAIT_TICKS), "0, or the ticks that a trial has left to wait"
@@ -85,7 +92,7 @@ class HowlGuard(Stage):
 
 
 @operator
-def _decide(is_suspect: bool, memory: tuple[IntArray, ...]) -> None:
+def _decide(is_suspect: bool, may_beat: bool, memory: tuple[IntArray, ...]) -> None:
     level_q8, usual_q8, suspicion, trial, howls, calm, kept_q12, cut_q12 = memory
     fall_q8 = usual_q8[0] - level_q8[0]
     if trial[0] == WATCHING:
@@ -103,8 +110,10 @@ def _decide(is_suspect: bool, memory: tuple[IntArray, ...]) -> None:
             howls[0] = howls[0] if calm[0] else 0
     elif fall_q8 < FALLEN_Q8 and cut_q12[0] < MOST_CUT_Q12:
         cut_q12[0] = min(cut_q12[0] + CUT_STEP_Q12, MOST_CUT_Q12)
+    elif fall_q8 >= DIED_Q8 and may_beat and suspicion[0] < TURN_TICKS:
+        suspicion[0] += 1
     elif fall_q8 >= DIED_Q8:
-        trial[0], kept_q12[0] = WATCHING, cut_q12[0]
+        suspicion[0], trial[0], kept_q12[0] = 0, WATCHING, cut_q12[0]
         howls[0], calm[0] = min(howls[0] + 1, MOST_HOWLS), CALM_TICKS
     else:
         trial[0] -= 1
@@ -132,7 +141,8 @@ def _guard(
         may_howl[step, 0] = level_q8[0] > loud_q8 or kept_q12[0] > 0
         first_q14 = exp2_q14(-(cut_q12[0] >> 4))
         is_tone = tonalities_q8[step, 0] > (WARY_TONAL_Q8 if howls[0] else TONAL_Q8)
-        _decide(level_q8[0] > suspect_q8 and is_tone, memory)
+        may_beat = tonalities_q8[step, 0] > WARY_TONAL_Q8
+        _decide(level_q8[0] > suspect_q8 and is_tone, may_beat, memory)
         change_q14 = exp2_q14(-(cut_q12[0] >> 4)) - first_q14
         for n in range(TICK_SAMPLES):
             gain_q14 = first_q14 + ((n // STAIR * STAIR * change_q14) >> 6)

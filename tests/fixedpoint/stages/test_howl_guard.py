@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,15 @@ def test_a_tone_from_outside_dips_briefly_and_is_then_left_alone():
     assert np.count_nonzero(cuts) < 40
 
 
+@pytest.mark.parametrize("phase", range(0, guard.TURN_TICKS, 5))
+@pytest.mark.parametrize("lesser", [0.4, 0.6])
+def test_a_tone_that_beats_in_the_frequency_shift_is_tried_and_keeps_no_cut(lesser, phase):
+    turns = (np.arange(guard.TURN_TICKS) + phase) / guard.TURN_TICKS
+    beat = cycle(np.abs(1 + lesser * np.exp(2j * np.pi * turns)))
+    cuts = cuts_db(lambda _, gain: 3000 * gain * next(beat), 1200)
+    assert 0 < np.count_nonzero(cuts) < 125  # one trial, of under half a second
+
+
 @pytest.mark.parametrize(("output", "tonality_q8"), [(5000, guard.TONAL_Q8), (300, 1400)])
 def test_noise_and_soft_tones_are_never_tried(output, tonality_q8):
     assert not cuts_db(lambda _, gain: output * gain, 500, tonality_q8).any()
@@ -57,6 +68,14 @@ def test_boundary_values(engine):
         suspicion=[-guard.REST_TICKS, guard.SUSPECT_TICKS - 1],
         howls=rails(STAGE.howls),
         cut_q12=rails(STAGE.cut_q12),
+    )
+    steps += grid(
+        last_output=[4096],
+        level_q8=[level_q8],
+        usual_q8=[level_q8 + guard.DIED_Q8],
+        tonality_q8=around(guard.WARY_TONAL_Q8),
+        trial=[5],
+        suspicion=around(guard.TURN_TICKS),
     )
     steps += grid(trial=[0], calm=[0, 1, 2], kept_q12=[0, 3, 9000], howls=[1, 3], tonality_q8=[0])
     assert GUARD.mismatch(engine, steps) is None

@@ -1,5 +1,7 @@
 """The canceller's figures, on a part of the benchmark's test material."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,26 @@ def test_the_whole_aid_is_neither_louder_nor_softer_than_with_the_loop_open(soun
     assert changes_db.max() <= 4
     assert changes_db.min() >= (-2 if fitting in ("N2", "N3") else -3.5)  # see docs/feedback.md
     assert changes_db.mean(axis=1).min() >= -1
+
+
+@pytest.mark.parametrize(
+    ("fitting", "loudest_db", "loud_share"), [("N3", 21, 0.16), ("S2", 19, 0.42)]
+)
+def test_the_worst_run_gets_no_worse(corpus, fitting, loudest_db, loud_share):
+    """This run misses the limit of +4 dB: its telephone has loop gain beyond the model's taps."""
+    speech, pair = protocol.material(corpus, "test", 8)["speech"][4], drawn_pair("scoring", 4)
+    (changes_db,) = protocol.whole_aid(protocol.Aid(fitting), [pair], [speech])
+    assert changes_db.max() <= loudest_db
+    assert np.mean(changes_db > 4) <= loud_share
+    assert changes_db.min() >= -2
+
+
+@pytest.mark.parametrize("fitting", ["N3", "flat"])
+def test_loud_tones_that_beat_in_the_shift_are_not_taken_for_howls(fitting):
+    for hz, db_spl in zip(protocol.BEATING_HZ, cycle([80, 90])):
+        changes_db = protocol.change_db(protocol.Aid(fitting), None, protocol.tone(hz, db_spl))
+        assert changes_db.min() > -3.5
+        assert changes_db.mean() > -2
 
 
 def test_it_does_no_harm_without_feedback(sounds):
