@@ -184,18 +184,26 @@ def test_the_stages_that_touch_every_sample(chip, limits, speech):
     assert {name: mips[name] for name in limits if mips[name] > limits[name]} == {}
 
 
-def everything_on():
+def listening_aid():
     agc = {"audiogram": "N3", "programs": PROGRAMS}
     return {"scene": {}, "telephone": {}, "agc": agc} | keywords.design(keywords.model("one"))
 
 
 def test_everything_together_on_the_56k(dsp56k_tools, speech):
-    total = earsmith.budget(speech, everything_on(), target="dsp56k").total
+    total = earsmith.budget(speech, listening_aid(), target="dsp56k").total
     assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 3
 
 
 def test_everything_together_on_the_m4(speech):
-    total = earsmith.budget(speech, everything_on(), target="cortex-m4").total
+    total = earsmith.budget(speech, listening_aid(), target="cortex-m4").total
     assert total.mips <= total.mips_worst_frame <= total.mips_bound <= 2.74
     assert total.mhz_bound <= 4.45
     assert total.by_space["flash_bytes"] <= 22_200
+
+
+@pytest.mark.slow
+def test_with_feedback_cancellation_and_noise_reduction_too(speech):
+    design = listening_aid() | {"feedback": {}, "noise_reduction": {}}
+    total = earsmith.budget(speech[:2048], design, target="cortex-m4").total
+    assert total.mhz_bound <= 9.8
+    assert total.by_space["flash_bytes"] <= 36_000
