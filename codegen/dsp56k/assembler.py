@@ -124,7 +124,8 @@ def _run_a56(statements: list[_Statement]) -> str:
         )
         if diagnostic := _DIAGNOSTIC.search(process.stderr):
             statement, _ = probed[min(int(diagnostic[1]), len(probed)) - 1]
-            raise statement.refusal(diagnostic[2])
+            remedy = "; if the design is too large for the 56k's short jumps, make it smaller"
+            raise statement.refusal(diagnostic[2] + remedy * ("address operand" in diagnostic[2]))
         if process.returncode or not process.stdout.endswith("errors=0\nwarnings=0\n"):
             raise EarsmithError(
                 f"a56 failed with status {process.returncode}; check that it is installed whole: "

@@ -120,7 +120,7 @@ def test_a_broken_image_is_refused_and_changes_nothing(target, speech):
     ("good", "bad", "stage"),
     [
         ("return HA_FITTING_CORRUPT;", "", "load_fitting"),
-        ("state->fitting[i] = state->staged[i];", "{}", "agc_controls"),
+        ("    state->refit = 1;", "", "agc_controls"),
         ("return volume_db;", "return 0;", "set_volume"),
         ("ha_mute(state, rest & HA_SAVED_MUTE);", "ha_mute(state, 0);", "agc_controls"),
         ("15) + 1) >> 1), 32767)", "15) + 0) >> 1), 32767)", "process_q31"),

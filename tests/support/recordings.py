@@ -13,7 +13,7 @@ def encode(path, sound, rate_hz, codec, bit_rate=None, **options):
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(planes)]
     with av.open(path, "w", container_options=options) as file:
         stream = file.add_stream(codec, rate_hz, layout=layout)
-        stream.bit_rate = bit_rate or 96_000
+        stream.codec_context.bit_rate = bit_rate or 96_000
         frame = av.AudioFrame.from_ndarray(planes, "fltp", layout)
         frame.rate, frame.pts = rate_hz, 0
         file.mux([*stream.encode(frame), *stream.encode(None)])

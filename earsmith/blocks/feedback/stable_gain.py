@@ -25,7 +25,8 @@ WEIGHTS = "feedback_model.weights_q24"  # the field to watch for the canceller's
 MOST_DB = 120  # stands for a path that feeds nothing back
 _SECONDS, _LEARNING_S = 6, 3
 _PERCENTILE = 90
-_TOP_HZ = 7000  # the filter passes nothing above this
+# How the AGC's filter falls beyond the last fitted frequency, within a decibel for N2, N3 and S2.
+_ROLL_OFF_DB = {6000: 0, 6250: -3, 6500: -9, 6700: -18}
 _MOST_BEYOND = 0.03  # the share of a path's energy that may lie beyond the model unremarked
 _SPECTRUM_SIZE = 1024
 
@@ -43,6 +44,7 @@ class StableGain:
     def margins_db(self, hz: ArrayLike, gain_db: ArrayLike) -> tuple[float, float]:
         """How far a curve of gains stays under the limit, without the canceller and with it."""
         curve_db = np.interp(np.log(self.frequencies_hz), np.log(hz), np.asarray(gain_db, float))
+        curve_db += np.interp(self.frequencies_hz, list(_ROLL_OFF_DB), list(_ROLL_OFF_DB.values()))
         return float((self.without_db - curve_db).min()), float((self.with_db - curve_db).min())
 
     def summary(self, hz: ArrayLike, gains_db: Mapping[int, ArrayLike]) -> list[str]:
@@ -91,7 +93,7 @@ def stable_gain(path: PathSource, design: DesignSource = None, engine: str = "si
     _warn_if_beyond_the_model(path, weights.shape[1])
 
     hz = np.fft.rfftfreq(_SPECTRUM_SIZE, 1 / rate_hz)
-    shown = (hz >= LOW_HZ) & (hz <= _TOP_HZ)
+    shown = (hz >= LOW_HZ) & (hz <= max(_ROLL_OFF_DB))
     left = np.percentile(residual(weights, path, design, _SPECTRUM_SIZE), _PERCENTILE, axis=0)
     without_db, with_db = (
         -20 * np.log10(np.maximum(gain[shown], 10 ** (-MOST_DB / 20)))

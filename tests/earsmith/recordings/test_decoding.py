@@ -255,3 +255,12 @@ def test_the_decoder_is_imported_only_for_a_file():
     code = "import sys, numpy, earsmith; earsmith.generate, earsmith.read_audio(numpy.ones(9))"
     check = "; sys.exit('av' in sys.modules or 'soundfile' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code + check]).returncode == 0
+
+
+def test_a_title_that_is_not_utf_8_is_passed_over(tmp_path):
+    path = tmp_path / "take %d.wav"
+    with soundfile.SoundFile(path, "w", 16000, 1) as file:
+        file.title = "cafe"
+        file.write(np.arange(100, dtype=np.int16))
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert read_audio(path).tolist() == list(range(100))
