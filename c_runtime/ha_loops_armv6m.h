@@ -37,6 +37,13 @@ HA_OPERATOR void ha_fill_line(ha_acc *line, const ha_word *samples, int count)
     #add "    r0, r0, " #left "\n" \
     #add "    r2, r2, " #right "\n"
 
+/* Not an assembler's loop: GCC counts lines to know how far its constants are. */
+#define HA_TWO_TAPS(j) \
+    "ldr     r7, [sp, #4 * " #j "]\n" \
+    HA_FOLD(#j, 30, adds, r3, r4, r5, r6) \
+    "ldr     r7, [sp, #4 * " #j " + 4]\n" \
+    HA_FOLD(#j " + 1", 30, adds, r5, r6, r3, r4)
+
 /* Shifts by r7, adds r11 and saturates. A value fits 24 bits if adding 2^23, in r8, leaves its
  * top byte clear.
  */
@@ -81,12 +88,8 @@ HA_OPERATOR void ha_fir_loop(ha_acc *out, int count, const ha_acc *line, const h
         "ldr     r4, [r1, #124]\n"
         "ldr     r0, [sp, #64]\n"
         "movs    r2, r0\n"
-        ".irp j, 0, 2, 4, 6, 8, 10, 12, 14\n"
-        "ldr     r7, [sp, #4 * \\j]\n"
-        HA_FOLD("\\j", 30, adds, r3, r4, r5, r6)
-        "ldr     r7, [sp, #4 * \\j + 4]\n"
-        HA_FOLD("\\j + 1", 30, adds, r5, r6, r3, r4)
-        ".endr\n"
+        HA_TWO_TAPS(0) HA_TWO_TAPS(2) HA_TWO_TAPS(4) HA_TWO_TAPS(6)
+        HA_TWO_TAPS(8) HA_TWO_TAPS(10) HA_TWO_TAPS(12) HA_TWO_TAPS(14)
         "ldr     r7, [sp, #68]\n"
         HA_FINISH(r0)
         HA_FINISH(r2)
