@@ -94,7 +94,7 @@ class AudioFile:
             elif container.format.name in _GUESSED_LENGTHS:
                 # No guess needs more bytes than there are, so such a length is a header's.
                 stated_s = seconds if (seconds or 0) * (codec.bit_rate or 0) > 8.1 * size else None
-            if size > 16 * _PCM_PACKET_BYTES:
+            if size > 16 * _PCM_PACKET_BYTES and container.format.name in ("wav", "w64"):
                 options["max_size"] = str(_PCM_PACKET_BYTES)
             rate_hz = _recorded_rate_hz(stream)
             return cls(
