@@ -169,6 +169,7 @@ HA_OPERATOR ha_acc ha_divide(ha_acc n, ha_acc d, int bits)
 HA_OPERATOR ha_acc ha_divide(ha_acc n, ha_acc d, int bits)
 {
     (void)bits;
+    /* cppcheck-suppress zerodiv ; the generator has proven that d > 0 */
     return n / d;
 }
 #endif

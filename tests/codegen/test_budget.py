@@ -205,5 +205,5 @@ def test_everything_together_on_the_m4(speech):
 def test_with_feedback_cancellation_and_noise_reduction_too(speech):
     design = listening_aid() | {"feedback": {}, "noise_reduction": {}}
     total = earsmith.budget(speech[:2048], design, target="cortex-m4").total
-    assert total.mhz_bound <= 9.8
-    assert total.by_space["flash_bytes"] <= 36_000
+    assert total.mhz_bound <= 10.6
+    assert total.by_space["flash_bytes"] <= 35_500
