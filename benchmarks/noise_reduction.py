@@ -104,7 +104,8 @@ def aid(
     with tempfile.TemporaryDirectory() as folder:
         (flat := Path(folder, "flat.csv")).write_text(FLAT)
         agc = {"audiogram": audiogram} if audiogram else {"gain_table": str(flat)}
-        tables = {"audio": audio, "agc": agc | {"algorithm": algorithm}}
+        pace = {"update_ms": 4} if algorithm == "two-source" else {}  # as it is beside the block
+        tables = {"audio": audio, "agc": agc | {"algorithm": algorithm} | pace}
         design = earsmith.Design.load(
             tables | ({} if table is None else {"noise_reduction": table})
         )

@@ -75,7 +75,7 @@ def test_the_56k_refuses_it_by_name():
 
 def test_a_depth_of_zero_changes_no_sample_and_no_delay(speech):
     assert design().pipeline.delay_samples == aid().pipeline.delay_samples
-    assert (heard(design(depth_db=0), speech) == heard(aid(), speech)).all()
+    assert (heard(design(depth_db=0), speech) == heard(aid(update_ms=4), speech)).all()
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -88,7 +88,7 @@ def test_steady_noise_stays_down_by_the_depth_behind_any_compressor(algorithm, d
 
 def test_the_expander_raises_nothing_as_the_sound_dies_away():
     sound = np.concatenate([hiss(db_spl, 2) for db_spl in (60, 45, 36, 28, 20)])
-    cut, plain = (traced(x, sound, "agc_expander.gains_q8") for x in (design(), aid()))
+    cut, plain = (traced(x, sound, "agc_expander.gains_q8") for x in (design(), aid(update_ms=4)))
     assert (cut <= plain).all()
 
 
@@ -143,4 +143,4 @@ def test_a_bad_model_is_refused(change, message, tmp_path):
 
 
 def test_the_test_box_measures_the_fitting_without_it():
-    assert earsmith.measure(design()).response_db == earsmith.measure(aid()).response_db
+    assert earsmith.measure(design()).response_db == earsmith.measure(aid(update_ms=4)).response_db
