@@ -62,7 +62,8 @@ def test_long_audio_takes_no_more_memory_than_one_minute(engine, minutes):
 
     design = earsmith.Design.load(DESIGN)
     peak_bytes(1)  # compiles
-    assert peak_bytes(minutes) < 1.1 * peak_bytes(1)
+    # Python keeps a few hundred kilobytes of freed objects, more or less by chance.
+    assert peak_bytes(minutes) < peak_bytes(1) + 2**19
 
 
 @pytest.mark.parametrize("engine", ["sim", "host"])
