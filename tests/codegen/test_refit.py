@@ -204,10 +204,5 @@ def test_hostile_images_and_inputs_overflow_nothing(gcc, algorithm, build):
         sent += [[len(words)], words, samples]
         expected.append([engine.load_fitting(words)])
         expected.append(engine.process(samples, [pipeline.output]).trace[pipeline.output].ravel())
-    compiler, flags = ["gcc"], programs.SANITISERS
-    if build in programs.WIDTHS:
-        firmware = programs.with_checked_words(firmware)
-        compiler, flags = programs.CHECKED, programs.WIDTHS[build]
-    stdin = np.concatenate(sent).astype(np.int16).tobytes()
-    printed = programs.output_of(compiler, flags, firmware.c_sources | {"main.c": REFITS}, stdin)
-    np.testing.assert_array_equal(np.frombuffer(printed, np.int16), np.concatenate(expected))
+    printed = programs.checked_reply(firmware, build, REFITS, np.concatenate(sent))
+    np.testing.assert_array_equal(printed, np.concatenate(expected))

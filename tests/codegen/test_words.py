@@ -169,10 +169,5 @@ def test_hostile_images_overflow_nothing(gcc, recipe, build):
         sent += [[slot, len(words), ticks], words, samples]
         expected += [[verdict], engine.process(samples, [lead]).trace[lead].ravel()]
     assert verdicts == set(Verdict) - {Verdict.OTHER_EAR}
-    compiler, flags = ["gcc"], programs.SANITISERS
-    if build in programs.WIDTHS:
-        firmware = programs.with_checked_words(firmware)
-        compiler, flags = programs.CHECKED, programs.WIDTHS[build]
-    stdin = np.concatenate(sent).astype(np.int16).tobytes()
-    printed = programs.output_of(compiler, flags, firmware.c_sources | {"main.c": LOADS}, stdin)
-    np.testing.assert_array_equal(np.frombuffer(printed, np.int16), np.concatenate(expected))
+    printed = programs.checked_reply(firmware, build, LOADS, np.concatenate(sent))
+    np.testing.assert_array_equal(printed, np.concatenate(expected))

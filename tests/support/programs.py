@@ -78,6 +78,15 @@ def with_checked_words(firmware):
     return replace(firmware, replaced=firmware.replaced | {"ha_types.h": header})
 
 
+def checked_reply(firmware, checks, main, words):
+    """The words that `main` prints for `words`, under "sanitisers" or with one of WIDTHS."""
+    compiler, flags = ["gcc"], SANITISERS
+    if checks in WIDTHS:
+        firmware, compiler, flags = with_checked_words(firmware), CHECKED, WIDTHS[checks]
+    sources, stdin = firmware.c_sources | {"main.c": main}, words.astype(np.int16).tobytes()
+    return np.frombuffer(output_of(compiler, flags, sources, stdin), np.int16)
+
+
 def planted(firmware, name, good, bad):
     """`firmware` with the one occurrence of `good` in its file `name` changed."""
     source = firmware.sources("dsp56k" if name.endswith(".asm") else "portable")[name]
